@@ -24,7 +24,7 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
     if isinstance(expr, sympy.Abs) and (side := sign(expr.args[0], facts).side):
         return log_of(side * expr.args[0], facts)
     if expr.is_Mul:
-        return _log_of_product(expr.args, facts)
+        return _log_of_product(_with_roots_whole(expr.args), facts)
     if expr.is_Pow:
         return _log_of_power(expr.base, expr.exp, facts)
     if expr.is_Add and sum(bool(parts_of(term, sympy.exp)) for term in expr.args) < 2:  # a mixture stays whole
@@ -41,6 +41,16 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
 
 def _log(expr: Expr) -> Expr:
     return sympy.log(expr, evaluate=expr is sympy.S.One or expr is sympy.E)
+
+
+def _with_roots_whole(parts: tuple[Expr, ...]) -> tuple[Expr, ...]:
+    """√2/4 as one power of 2, so that its logarithm is one term."""
+    scale, *rest = parts
+    for place, part in enumerate(rest if scale.is_Rational and scale.q > 1 else ()):
+        if part.is_Pow and part.base.is_Integer and part.base > 1 and part.exp.is_Rational:
+            times = sympy.multiplicity(part.base, scale.q)
+            scale, rest[place] = scale * part.base**times, sympy.Pow(part.base, part.exp - times, evaluate=False)
+    return (scale, *rest)
 
 
 def _log_of_product(parts: tuple[Expr, ...], facts: Facts) -> Expr:

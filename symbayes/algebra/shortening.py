@@ -9,6 +9,7 @@ import sympy
 
 from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
+from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
@@ -152,8 +153,9 @@ def with_soft_thresholds(expr: Expr, facts: Facts) -> Expr:
     clamped = [each for each in sympy.Add.make_args(expr) if isinstance(each, sympy.Max | sympy.Min)]
     for upper, lower in permutations((each for each in clamped if len(each.args) == 2 and 0 in each.args), 2):
         above, below = sum_of(*upper.args), sum_of(*lower.args)
-        middle, reach = factored((above + below) / 2), factored((below - above) / 2)
+        middle, reach = (factored(canonical_in_sums(each / 2, facts)) for each in (above + below, below - above))
         if isinstance(upper, sympy.Max) and isinstance(lower, sympy.Min) and sign(reach, facts).nonnegative:
+            middle = _in_means(middle, facts) if middle.is_Mul else middle
             shrunk = sympy.Max(sympy.Abs(middle, evaluate=False) - reach, 0, evaluate=False)
             return expr - upper - lower + sympy.sign(middle, evaluate=False) * shrunk
     return expr

@@ -17,7 +17,7 @@ from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.conditions import plainest, weakest
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Search, Status
-from symbayes.derivation.step import Step, under
+from symbayes.derivation.step import Cue, Step, under
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Phrase, Prose, say
 from symbayes.syntax.tree import Alias, Node, Pow, Rel, equal, node, relation
@@ -74,9 +74,14 @@ class Builder:
         self.effort = count()
 
     def step(
-        self, reason: Prose, claim: Node | None = None, about: tuple[Node, ...] = (), steps: Iterable[Step] = ()
+        self,
+        reason: Prose,
+        claim: Node | None = None,
+        about: tuple[Node, ...] = (),
+        steps: Iterable[Step] = (),
+        cue: Cue | None = None,
     ) -> None:
-        self.add(Step(reason, claim, about=about, steps=tuple(steps)))
+        self.add(Step(reason, claim, about=about, steps=tuple(steps), cue=cue))
 
     def add(self, *steps: Step) -> None:
         self.steps += [step for step in dict.fromkeys(steps) if step not in self.steps]

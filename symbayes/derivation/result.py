@@ -8,7 +8,7 @@ from symbayes.derivation.step import Step, Table
 from symbayes.model.families.law import Law
 from symbayes.model.premises import Kind, Premise
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Node, Operator, Rel, equal
+from symbayes.syntax.tree import Call, Node, Operator, Rel, equal
 
 
 class Status(StrEnum):
@@ -52,6 +52,11 @@ class Result:
     numbers: Table | None = None  # `number` as a table, where the result has indices
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     is_approximate: bool = False  # it rests on a large sample, as its `reason` says
+
+    @property
+    def is_tabled_law(self) -> bool:
+        """Whether its table says all that its formula does."""
+        return bool(self.table and (self.law or (isinstance(self.subject, Call) and self.subject.name == "Posterior")))
 
     @property
     def label(self) -> Node:

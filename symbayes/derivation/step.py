@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 from symbayes.syntax.prose import Prose
@@ -51,6 +52,19 @@ class Graph:
         return cls(tuple(parents), arrows, **details) if len(parents) <= 40 and 0 < len(arrows) <= 70 else None
 
 
+class Cue(Enum):
+    """What a step is for, where that lets a document shorten it. The fullest document has every step."""
+
+    ANNOUNCES = auto()  # its words only say that the claim is the answer
+    REMINDS = auto()  # of what an earlier part has found
+    AGAIN = auto()  # it repeats the move before it
+    NAMES_LAW = auto()  # whose density is the formula before it
+    QUOTES = auto()  # a result that was not asked for, with its derivation as substeps
+    CHECKS = auto()  # a claim for the audit, which tells a reader nothing new
+    ON_DATA = auto()  # its words open with the data
+    ON_SUMMARIES = auto()  # likewise, and end on arithmetic that is no claim, as no one sample is given
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """`claim` is both what the reader sees and what the auditor checks. Its shape gives its kind:
@@ -74,6 +88,7 @@ class Step:
     about: tuple[Node, ...] = ()
     steps: tuple[Step, ...] = ()  # routine algebra; they inherit the conditions
     figure: Table | Chart | Graph | None = None
+    cue: Cue | None = None
 
     def map(self, change: Callable[[Node], Node]) -> Step:
         """With `change` applied to each formula in its words, its claim, its conditions and its substeps."""

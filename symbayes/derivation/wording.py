@@ -1,6 +1,7 @@
 """Words for moves that several engines make."""
 
-from symbayes.syntax.tree import TWO, Add, Mul, Node, Pow
+from symbayes.syntax.information import is_measure
+from symbayes.syntax.tree import TWO, Add, Alias, Call, Div, Mul, Node, Pow
 from symbayes.syntax.walk import walk
 
 
@@ -20,3 +21,11 @@ def summing(formula: Node) -> str:
     products = (part for part in walk(formula) if isinstance(part, Mul | Pow))
     has_brackets = any(isinstance(each, Add) for part in products for each in part.children())
     return f"{expanding(formula)}, and sum term by term" if has_brackets else "Sum term by term"
+
+
+def assembling(formula: Node) -> str:
+    """For the last step of a formula whose parts are worked out."""
+    match formula:
+        case Div(top, Call("log", (base,))) if is_measure(top.shown if isinstance(top, Alias) else top):
+            return "Divide by ln 2, to turn nats into bits" if base == TWO else "Change the base of the logarithm"
+    return "Put the parts together"

@@ -2,7 +2,7 @@
 
 import sympy
 
-from symbayes.algebra.arithmetic import sum_of
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.integrals import Diverges, Unworkable
@@ -12,7 +12,7 @@ from symbayes.algebra.signs import Fact, sign
 from symbayes.algebra.statistics import opened
 from symbayes.derivation.builder import Builder, chain, integrating, unsolved
 from symbayes.derivation.context import Context
-from symbayes.derivation.step import Step, Table
+from symbayes.derivation.step import Cue, Step, Table
 from symbayes.distributions.distribution import (
     Distribution,
     bounds_of,
@@ -28,7 +28,7 @@ from symbayes.distributions.recognition import recognise, student
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, Call, Div, Name, Node, add, equal
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, substitute
 
 
 def posterior(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Distribution:
@@ -41,7 +41,7 @@ def posterior(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Distr
     def recall(distribution: Distribution) -> Step:
         if distribution.family:
             family = distribution.in_short(distribution.law.written)
-            return Step(say("As found above, the {} is {}{}.", joint.name, family, distribution.key))
+            return Step(say("As found above, the {} is {}{}.", joint.name, family, distribution.key), cue=Cue.REMINDS)
         return Step(say("The {} was found above{}.", joint.name, distribution.key), _claim(joint, distribution))
 
     found = work.shared(("posterior", joint, variables), derive, recall)
@@ -196,13 +196,28 @@ def _listed(work: Builder, joint: Joint, variable: Node, kernel: Expr, where: Ra
     weights = [at_value(kernel, x, value) for value in where.values]
     if (whole := sum_of(*weights)) == 0:
         raise Diverges("the data are impossible under every value")
-    total = context.neat(whole) if whole.is_number else add(map(context.neat, weights))
-    shares = [context.neat(weight / whole) if whole.is_number else context.neat(weight) / total for weight in weights]
-    columns = zip(map(context.tree, where.values), map(context.neat, weights), shares, strict=True)
+    written = [_weight(joint, kernel, variable, *pair) for pair in zip(where.values, weights, strict=True)]
+    total = context.neat(whole) if whole.is_number else add(written)
+    shares = [context.neat(each / whole) for each in weights] if whole.is_number else [each / total for each in written]
+    columns = zip(map(context.tree, where.values), written, shares, strict=True)
     table = Table(((variable,), ("Weight",), (joint.name.title(),)), tuple(tuple((c,) for c in row) for row in columns))
     law = of_density(context, variable, joint.kernel_tree(kernel) / total, where, True)
-    reason = say("Work this out for each value, and divide by the total.")
-    return _concluded(work, reason, joint, Distribution(law, table=table))
+    found = Distribution(law, table=table)
+    check = Step(say("In one formula:"), _claim(joint, found), cue=Cue.CHECKS)
+    shown = table if whole.is_number else Table(table.header[:2], tuple(row[:2] for row in table.rows))
+    work.add(Step(say("Work this out for each value, and divide by the total."), steps=(check,), figure=shown))
+    return found
+
+
+def _weight(joint: Joint, kernel: Expr, variable: Node, value: Expr, weight: Expr) -> Node:
+    """The prior's mass times the likelihood's kernel, with the value put in and its powers left as they stand."""
+    context, x = joint.context, to_sympy(variable)
+    cases = [each for each in sympy.Mul.make_args(kernel) if each.has(sympy.Piecewise)]
+    if weight.is_number or value in (0, 1) or not isinstance(variable, Name):
+        return context.neat(weight)
+    rest = joint.kernel_tree(product_of(*(each for each in sympy.Mul.make_args(kernel) if each not in cases)))
+    mass = context.neat(at_value(product_of(*cases), x, value))
+    return mass * substitute(rest, {variable: context.tree(value)})
 
 
 def _on_simplex(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Distribution:

@@ -12,7 +12,7 @@ from symbayes.algebra.shortening import with_soft_thresholds
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.conditions import weakest
 from symbayes.derivation.result import Result, Search, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.estimation.constraints import cannot_impose
 from symbayes.estimation.context import Decline, Stuck
 from symbayes.estimation.implicit import left_to_search
@@ -60,6 +60,9 @@ class Conclusion:
         if symbols_of(value).isdisjoint(context.unknowns):
             formula, shrunk = context.show(value), with_soft_thresholds(value, self.side_conditions.closed)
             shown = formula if shrunk == value else Alias(context.show(shrunk), formula)  # code needs only max and min
+            if shrunk != value:
+                reason = say("In one formula, that is the soft threshold: shrink towards 0, and stop there.")
+                self.steps.append(Step(reason, equal(Alias(subject, formula), context.show(shrunk))))
             return Result(name, Status.CLOSED_FORM, subject, shown)
         statement: Node = equal(subject, context.with_hats(value))
         if self.ties:
@@ -113,11 +116,15 @@ class Conclusion:
             formulas = tuple(hat.meaning for hat in hats)
             brief = len(hats) <= _MOST_REPEATED and not any(isinstance(each, Choice) for each in formulas)
             claim = equal(Group("()", hats), best, *([Group("()", formulas)] if brief else []))
-            self.steps.append(Step(say(in_turn if self.profile.single_hill else "So these are the estimates."), claim))
+            self.steps.append(
+                Step(say(in_turn), claim)
+                if self.profile.single_hill
+                else Step(say("So these are the estimates."), claim, cue=Cue.ANNOUNCES)
+            )
         else:
             (hat,) = hats
             named = self.steps and self.steps[-1].claim == equal(hat, hat.meaning)
-            last = self.steps.pop() if named else Step(say("So this is the estimate."))
+            last = self.steps.pop() if named else Step(say("So this is the estimate."), cue=Cue.ANNOUNCES)
             self.steps.append(replace(last, claim=equal(hat, best, hat.meaning)))
 
     def _by_invariance(self, target: Node, asked: Expr) -> Expr:

@@ -13,7 +13,7 @@ from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.signs import Fact, sign
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.estimation.context import Decline, EstimationContext
 from symbayes.estimation.region import Interval
 from symbayes.estimation.side_conditions import SideConditions
@@ -104,7 +104,9 @@ class UnivariateProblem:
     def best(self, reason: Prose, value: Expr) -> Step:
         """Names a maximiser, with the claim that nothing beats it."""
         hat = Alias(self.context.hat(self.unknown), self.show(value))
-        unbeaten = Step(say("No other value does better."), tree.relation(self.label, "<=", self.label_at(hat)))
+        unbeaten = Step(
+            say("No other value does better."), tree.relation(self.label, "<=", self.label_at(hat)), cue=Cue.CHECKS
+        )
         return Step(reason, tree.equal(hat, hat.meaning), steps=(unbeaten,))
 
     @cached_property

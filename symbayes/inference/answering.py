@@ -12,6 +12,7 @@ from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
+from symbayes.derivation.wording import assembling
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.entropy import headline, in_logarithms
 from symbayes.distributions.joint import cuts_prior, joint_of
@@ -238,7 +239,7 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
     if any(map(is_unworked, walk(formula))):
         formula = work.context.neat(to_sympy(with_sums_worked(work, formula)))
     if labelled != formula:
-        work.step(say("Put the parts together."), chain(labelled, without_aliases(labelled), formula))
+        work.step(say("{}.", assembling(labelled)), chain(labelled, without_aliases(labelled), formula))
     return Answer(formula)
 
 

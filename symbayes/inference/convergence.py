@@ -185,14 +185,13 @@ def _by_information(hat: Node, stand_in: Expr) -> Statistic:
 def by_likelihood(work: Builder, target: Node) -> Expr:
     """The large-sample variance of a maximum likelihood estimate, which is the Cramér–Rao bound."""
     context = work.context
-    if (variance := bound(work, target)) == 0:
+    if (variance := bound(work, target, in_the_limit=True)) == 0:
         return variance
     if (result := estimated(context, target, "MLE")[0]).status == Status.NOT_UNIQUE:
         raise undefined("{} is not unique, so it has no limiting law. {}", call("hat", target), result.reason)
     bounds = (fact for each in context.model.assumed for fact in facts_in(each) if fact.op == ">=")
     on_unknowns = (fact for fact in bounds if not names_in(fact.expr).isdisjoint(context.model.unknown_names))
     work.require((Fact(fact.expr, ">") for fact in on_unknowns if not context.holds_data(fact.expr)), context.facts)
-    work.step(say("For a true value inside its range, the estimate is asymptotically normal and reaches that bound."))
     return variance
 
 

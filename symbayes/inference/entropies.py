@@ -9,6 +9,7 @@ from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range, range_of
 from symbayes.algebra.logarithms import log_of
@@ -31,9 +32,9 @@ from symbayes.inference.laws import distribution_of
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.information import DIVERGENCES, JOINT, Side, grouped, is_law, joint_entropies, sides_of
+from symbayes.syntax.information import DIVERGENCES, JOINT, Side, entropy, grouped, is_law, joint_entropies, sides_of
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call, equal
+from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call, equal, node
 from symbayes.syntax.walk import substitute, without_aliases
 
 _DEFINITIONS = {
@@ -59,6 +60,8 @@ def measure(work: Builder, asked: Operator, frequentist: bool) -> Answer:
             return Answer(_of_single_laws(work, asked, sides, space))
         if any(is_law(each) for side in sides for each in side.members):
             raise unsolved("A law by its name has no joint law with anything. Give it a variable with ~.")
+        if is_single and (formula := _of_normal_pair(work, asked, sides, space)):
+            return Answer(formula)
         return Answer((_divergence if asked.name in DIVERGENCES else _of_joint_laws)(work, asked, sides, space))
 
 
@@ -266,6 +269,50 @@ class _Densities:
         formula = in_logarithms(context, found.value, space.facts.plus(work.needs))
         work.step(say("{}.", found.how), chain(asked, formula))
         return formula
+
+
+def _of_normal_pair(work: Builder, asked: Operator, sides: Sequence[Side], space: Space) -> Node | None:
+    """I(X; Y) = H(Y) − H(Y | X), where each is a normal law's entropy and so needs only a variance."""
+    context, (x, y) = work.context, (side.members[0] for side in sides)
+    quantities = [space.quantity(each) for each in (x, y)]
+    laws = space.ancestors(space.laws_in(*quantities))
+    if asked.given or not laws or any(law.written.name != "Normal" or law.span or law.clauses for law in laws):
+        return None
+    variables = [to_sympy(law.variable) for law in laws]
+    means = [to_sympy(law.parameters["mu"]) for law in laws]
+    spreads = [to_sympy(each) for law in laws for slot, each in law.parameters.items() if slot != "mu"]
+    is_linear = all(
+        not each.diff(one).has(*variables) and each.is_polynomial(*variables)
+        for each in (*quantities, *means)
+        for one in variables
+    )
+    if not is_linear or any(each.has(*variables) for each in spreads):
+        return None
+    moments, facts = Moments(inner := work.branch(), space), space.facts
+    pairs = ((x, x), (y, y), (x, y))
+    of_x, of_y, shared = values = [moments.covariance(*pair) for pair in pairs]
+    if not (sign(of_x, facts).positive and sign(left := factored(of_y - shared**2 / of_x), facts).positive):
+        return None
+    work.merge(inner, facts, steps=False)
+    labels = [Operator("Var", (x,)), Operator("Var", (y,)), Operator("Cov", (x, y))]
+    for label, value in zip(labels, values, strict=True):
+        reason = say("{} and {} are linear in independent normal variables, so they are jointly normal, with:", x, y)
+        work.step(reason, equal(label, context.neat(value)))
+    rest = Alias(Operator("Var", (y,), (x,)), context.neat(left))
+    work.step(
+        say("Given {}, {} is normal too, with the variance that the regression leaves.", x, y),
+        chain(rest, labels[1] - labels[2] ** 2 / labels[0], rest.meaning),
+    )
+    whole, remaining = (
+        node(1) / 2 * call("log", context.tree(2 * sympy.pi) * Alias(Name("e"), call("exp", 1)) * context.neat(each))
+        for each in (of_y, left)
+    )
+    formula = in_logarithms(context, (log_of(factored(of_y), facts) - log_of(left, facts)) / 2, facts)
+    work.step(
+        say("The entropy of a normal law is ½ ln(2πe × its variance)."),
+        chain(asked, Alias(entropy([y], ()), whole) - Alias(entropy([y], [x]), remaining), whole - remaining, formula),
+    )
+    return formula
 
 
 def _of_joint_laws(work: Builder, asked: Operator, sides: Sequence[Side], space: Space) -> Node:

@@ -20,7 +20,7 @@ from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.inference.likelihood import require_parameters
 from symbayes.inference.method_of_moments import by_moments
 from symbayes.model.problem import Estimate
@@ -72,9 +72,12 @@ def estimator(work: Builder, target: Node, method: str | None = None, sampled: b
         "The {} {}{}.",
         _NAMES[method],
         "value" if context.model.sense else "estimator",
-        ", as derived above" if is_above else " is derived first",
+        ", as derived above" if is_above else " comes first",
     )
-    work.add(Step(reason, equal(alias, result.formula), result.conditions, steps=() if is_above else solution.steps))
+    cue = None if is_above else Cue.QUOTES
+    work.add(
+        Step(reason, equal(alias, result.formula), result.conditions, steps=() if is_above else solution.steps, cue=cue)
+    )
     facts = [fact for condition in result.conditions for fact in facts_in(condition)]
     if sampled:
         require_on_every_sample(work, facts, hat, may_stray=method == "moments")
@@ -109,7 +112,8 @@ def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = 
         without = say(" leaving {} aside,", listed(aside)) if aside else ()
         start = "As above," if is_above else "First,"
         reason = say("{}{} {} gives {}.", start, without, _NAMES[method], listed(found))
-    step = Step(reason, None, conditions, steps=() if is_above else solution.steps)
+    cue = None if solution.search else Cue.REMINDS if is_above else Cue.QUOTES
+    step = Step(reason, None, conditions, steps=() if is_above else solution.steps, cue=cue)
     work.add(step.map(partial(rewrite, change=_over_whole_line)) if aside else step)
     return values_in(context, solution)
 

@@ -19,7 +19,7 @@ from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, undefined, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.likelihood import derivative, log_density, log_likelihood, written_likelihood
 from symbayes.distributions.working.quoting import quotation
@@ -120,7 +120,7 @@ def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> sympy.Matrix:
         reason = say("The slope jumps, so take the mean product of the scores")
     else:
         twice = _twice(label, first, second)
-        work.step(say("Differentiate again, in {}.", second), equal(twice, by_terms(curve)))
+        work.step(say("Differentiate again, in {}.", second), equal(twice, by_terms(curve)), cue=Cue.AGAIN)
         body, written = -curve, -Operator("E", (Alias(twice, by_terms(curve)),))
         reason = say("The information in one observation is minus the mean of that")
     if context.holds_data(body):
@@ -210,7 +210,10 @@ def information(work: Builder, variables: tuple[Node, ...], ties: Ties) -> sympy
     require_laws(work)
 
     def recall(pair: Pair, value: Expr) -> Step:
-        return Step(say("As found above, {}.", equal(_label(pair, _shown(context, value)), _shown(context, value))))
+        return Step(
+            say("As found above, {}.", equal(_label(pair, _shown(context, value)), _shown(context, value))),
+            cue=Cue.REMINDS,
+        )
 
     for row, column in combinations_with_replacement(range(len(variables)), 2):
         pair = variables[row], variables[column]
@@ -244,7 +247,7 @@ def fisher(work: Builder, asked: Call) -> Answer:
     return Answer(_shown(context, value))
 
 
-def bound(work: Builder, target: Node, observed: bool = False) -> Expr:
+def bound(work: Builder, target: Node, observed: bool = False, in_the_limit: bool = False) -> Expr:
     """The least variance of an unbiased estimator of the target, with every other unknown as nuisance."""
     context, facts = work.context, work.context.interior_facts
     require_parameters(context, "CRLB", target)
@@ -276,9 +279,15 @@ def bound(work: Builder, target: Node, observed: bool = False) -> Expr:
     else:
         how = "the reciprocal of" if target in variables else "the target's squared derivative over"
         reason = f"The {'variance is about' if observed else 'Cramér–Rao bound is'} {how} the information."
+        if in_the_limit:
+            lead = "Its" if target in variables else "By the delta method, its"
+            reason = f"{lead} large-sample variance is {how} the information."
         named = _label((variables[0], variables[0]), _shown(context, determinant))
         written = (1 if target in variables else _shown(context, slopes[0]) ** 2) / named
-    label = call("Var", call("hat", target)) if observed else call("CRLB", target)
+    label: Node = call("Var", call("hat", target)) if observed else call("CRLB", target)
+    if in_the_limit:
+        label = context.fresh("v", "V", "w")
+        work.step(say("For a true value inside its range, the maximum likelihood estimate is asymptotically normal."))
     work.step(say(reason), chain(Alias(label, written), written, _shown(context, value)))
     return value
 

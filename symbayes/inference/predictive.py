@@ -10,6 +10,7 @@ from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Facts, facts_in
 from symbayes.derivation.builder import Builder, chain, integrating
 from symbayes.derivation.context import Context
+from symbayes.derivation.step import Cue
 from symbayes.distributions.conditioning import conditioned
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.expectation import expect
@@ -49,7 +50,7 @@ def predictive(work: Builder, asked: Call) -> Answer:
     if named := _family(space, new, support, value):
         assert named.density is not None
         reason = say("As a function of {}, this is the density of {}.", new.variable, named.written)
-        work.step(reason, equal(label, named.density))
+        work.step(reason, equal(label, named.density), cue=Cue.NAMES_LAW)
         answer = Answer(named.density, Distribution(named).statement)
     else:
         work.require((fact for each in support for fact in facts_in(each)), Facts())

@@ -8,6 +8,7 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.result import Search, Status
+from symbayes.derivation.step import Cue
 from symbayes.distributions.conditioning import conditioned
 from symbayes.distributions.distribution import Distribution, bounds_of
 from symbayes.distributions.joint import joint_of
@@ -83,7 +84,7 @@ def mode(work: Builder, asked: Operator, space: Space) -> Answer:
             assert failure.found.search
             return _implicit(work, asked, moments, failure.found.equation, failure.found.search)
     value = work.context.neat(place, facts.plus(work.needs))
-    work.step(say("So this is the mode."), equal(moments.space.label("Mode", *asked.args), value))
+    work.step(say("So this is the mode."), equal(moments.space.label("Mode", *asked.args), value), cue=Cue.ANNOUNCES)
     return Answer(moments.for_any_value(value, lambda formula: equal(asked, formula)))
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.errors import NoEstimate
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.long_samples import is_on_disk
@@ -21,11 +21,13 @@ from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.evaluation import MP, Number, as_node
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.records import formulas_in, with_formulas
 from symbayes.syntax.tree import (
     INFINITY,
     Alias,
     Call,
     Choice,
+    Div,
     Group,
     Indexed,
     Keyword,
@@ -75,6 +77,7 @@ def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
             old,
             status=new.status,
             number=new.number,
+            numbers=new.numbers,
             reason=(*new.reason, *[" " * bool(new.reason) + remark] * bool(remark)),
         )
         for old, new in zip(solution.results, found.results, strict=True)
@@ -108,7 +111,7 @@ class _Worked:
             broken = [each for each in settled if self.exact and self.exact.failure(each)]
             if broken and not isinstance(self.goal, Estimate):
                 return self.without(Status.UNDEFINED, f"The formula holds only if {plain(broken[0])}.")
-            return replace(symbolic, steps=(*symbolic.steps, *self.laws()))
+            return self.tabled() or replace(symbolic, steps=(*symbolic.steps, *self.laws()))
         is_plain = all(is_computable(each) and each.status != Status.IMPLICIT for each in symbolic.results)
         if is_plain and not (self.task.search or self.task.needs(self.problem) or self.problem.summaries):
             return symbolic
@@ -118,7 +121,11 @@ class _Worked:
             return self.without(Status(refusal.status), refusal.reason)
         except Inaccurate as refusal:
             return replace(
-                symbolic, steps=(*symbolic.steps, Step(say("{}, no number is given. {}", self.opening(), str(refusal))))
+                symbolic,
+                steps=(
+                    *symbolic.steps,
+                    Step(say("{}, no number is given. {}", self.opening(), str(refusal)), cue=Cue.ON_DATA),
+                ),
             )
         except NoValue as refusal:
             maximised = isinstance(self.goal, Estimate) and self.goal.method != "moments"
@@ -132,7 +139,12 @@ class _Worked:
         if not isinstance(self.goal, Estimate) and all(
             each.status == Status.IMPLICIT and parts_of(each) for each in results
         ):
-            steps = [Step(say("{}, a numeric method gives {}.", self.opening(), listed(map(_outcome, results))))]
+            steps = [
+                Step(
+                    say("{}, a numeric method gives {}.", self.opening(), listed(map(_outcome, results))),
+                    cue=Cue.ON_DATA,
+                )
+            ]
         elif holding is symbolic and not self.task.search:
             steps = list(self.substituted(numbers))
         else:
@@ -145,14 +157,14 @@ class _Worked:
             )
             steps = [
                 *(() if holding is symbolic else holding.steps),
-                Step(say("{}, {} {}.", self.opening(), worded(how, self.problem.sense), found)),
+                Step(say("{}, {} {}.", self.opening(), worded(how, self.problem.sense), found), cue=Cue.ON_DATA),
             ]
         return replace(symbolic, results=results, steps=(*symbolic.steps, *steps))
 
     def without(self, status: Status, why: str, lacking: str = "") -> Solution:
         reason = say("{}, {}. {}", self.opening(), lacking or worded(_LACKING[status], self.problem.sense), why)
         results = tuple(replace(result, status=status, reason=reason) for result in self.symbolic.results)
-        return replace(self.symbolic, results=results, steps=(*self.symbolic.steps, Step(reason)))
+        return replace(self.symbolic, results=results, steps=(*self.symbolic.steps, Step(reason, cue=Cue.ON_DATA)))
 
     def opening(self, used: tuple[str, ...] = ()) -> Prose:
         """As in: With T = 3 and H = 7, or With the 500 values of x."""
@@ -193,7 +205,7 @@ class _Worked:
             shown = known[without_aliases(formula)] = _shown(number)
             rounded.update([without_aliases(formula)] * (literal(shown) != number))
 
-        for place, (subject, formula, number) in enumerate(parts):
+        for subject, formula, number in parts:
             bare = without_aliases(formula)
             used = {without_aliases(each): each for each in _statistics(formula, bare)}
             found = []
@@ -201,12 +213,12 @@ class _Worked:
                 learn(statistic, own := self.value_of(statistic))
                 found.append(Rel((statistic, _shown(own)), ("≈" if without_aliases(statistic) in rounded else "=",)))
             sides = [subject, *([formula] if bare in used else [self.filled(bare, known)] * rounded.isdisjoint(used))]
-            opening = self.opening() if place == 0 else say("On the same data")
+            opening = self.opening()
             reason = say("{}, we have {}, so:", opening, listed(found)) if found else say("{}:", opening)
             if self.problem.summaries:  # no one sample could be pinned for a claim
-                yield Step(say("{} {}.", reason, _chain(sides, number)))
+                yield Step(say("{} {}.", reason, _chain(sides, number)), cue=Cue.ON_SUMMARIES)
             else:
-                yield Step(reason, _chain(sides, number), self.pinned)
+                yield Step(reason, _chain(sides, number), self.pinned, cue=Cue.ON_DATA)
             learn(formula, number)
 
     def filled(self, formula: Node, known: Mapping[Node, Node]) -> Node:
@@ -230,6 +242,25 @@ class _Worked:
 
         return settled(substitute(formula, known))
 
+    def tabled(self) -> Solution | None:
+        """A posterior on a few values, with its table in numbers."""
+        result, *others = self.symbolic.results
+        if others or not (result.is_tabled_law and (table := result.table)):
+            return None
+        used = names(*formulas_in(table.rows))
+        if not used or not self.values.keys() >= set(used):
+            return None
+        rows = tuple(
+            (row[0], *with_formulas(row[1:], lambda cell: _as_entry(self.value_of(cell)))) for row in table.rows
+        )
+        numbers = replace(table, rows=rows)
+        step = Step(
+            say("{}, work out each weight and its share of their total.", self.opening(used)),
+            figure=numbers,
+            cue=Cue.ON_DATA,
+        )
+        return replace(self.symbolic, results=(replace(result, numbers=numbers),), steps=(*self.symbolic.steps, step))
+
     def laws(self) -> Iterator[Step]:
         """A posterior's density still has its variable, but its family's arguments are now numbers."""
 
@@ -239,7 +270,7 @@ class _Worked:
         for result in self.symbolic.results:
             match result.statement:
                 case Rel((_, Call() as law), ("~",)) if names(law) and self.values.keys() >= set(names(law)):
-                    yield Step(say("{}, this is {}.", self.opening(names(law)), law.map(filled)))
+                    yield Step(say("{}, this is {}.", self.opening(names(law)), law.map(filled)), cue=Cue.ON_DATA)
             if result.law and self.problem.scope.points & self.values.keys() and result.law.names[0] not in self.values:
                 yield Step(say("For a value of {}, give data for {}.", result.label, result.law.variable))
 
@@ -302,6 +333,12 @@ def _chain(sides: list[Node], number: Number) -> Rel:
         return Rel((*terms, shown), (*"=" * (len(terms) - 1), "=" if whole else "≈"))
     chain = equal(*terms, shown)
     return chain if isinstance(shown.operand if isinstance(shown, Neg) else shown, Num) else with_decimal(chain, number)
+
+
+def _as_entry(number: Number) -> Node:
+    """Of a table: a fraction has its decimal beside it."""
+    shown = _shown(number)
+    return with_decimal(Rel((shown,), ()), number) if isinstance(shown, Div) else shown
 
 
 def _outcome(result: Result) -> Node:

@@ -13,6 +13,7 @@ from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined, uns
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, Table
+from symbayes.derivation.wording import assembling
 from symbayes.distributions.entropy import Masses, headline, in_logarithms, of_table, of_two_tables
 from symbayes.model.problem import Find, Problem
 from symbayes.model.symbols import Role
@@ -79,7 +80,7 @@ def _formula(work: Builder, problem: Problem, asked: Node) -> Node:
     if is_measure(whole):
         return without_aliases(labelled)
     formula = in_logarithms(work.context, to_sympy(labelled), work.context.facts.plus(work.needs))
-    work.step(say("Put the parts together."), chain(labelled, formula))
+    work.step(say("{}.", assembling(labelled)), chain(labelled, formula))
     return formula
 
 

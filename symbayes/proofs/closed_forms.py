@@ -11,7 +11,7 @@ from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.signs import follows
 from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Solution, Status
-from symbayes.derivation.step import Step, under
+from symbayes.derivation.step import Cue, Step, under
 from symbayes.model.problem import Problem, Prove
 from symbayes.model.questions import has_limit, is_about_model
 from symbayes.proofs.context import ProofContext
@@ -48,7 +48,12 @@ def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
     if not all(map(comparison.is_shown, worked.values())):
         return unsolved(goal, UNDECIDED, list(comparison.steps))
     given = tuple(equal(Name(name), as_node(each, 40)) for name, each in problem.data.items())
-    end = Step(say("So the claim holds{}.", " on the data" * bool(given)), goal.claim, given)
+    end = Step(
+        say("So the claim holds{}.", " on the data" * bool(given)),
+        goal.claim,
+        given,
+        cue=None if given else Cue.ANNOUNCES,
+    )
     return verdict(goal, Status.PROVED, [*comparison.steps, end])
 
 

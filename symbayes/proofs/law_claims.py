@@ -14,7 +14,7 @@ from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.signs import Facts, facts_in
 from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.result import Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.comparison import same_law
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.space import as_quantity
@@ -71,7 +71,7 @@ def has_law(
     if others:
         goal = replace(goal, claim=substitute(goal.claim, {list(goal.claim.children())[-1]: claimed.written}))
     if is_right(claimed):
-        end = Step(say("That is the law that is claimed."), goal.claim, result.conditions)
+        end = Step(say("That is the law that is claimed."), goal.claim, result.conditions, cue=Cue.ANNOUNCES)
         return verdict(goal, Status.PROVED, [*found.steps, end], conditions=result.conditions)
     if others and (result.law is None or any(map(is_right, others))):
         build_law(written, (variable,))  # which asks what its arguments mean

@@ -12,7 +12,7 @@ from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.signs import Facts, facts_in
 from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.result import Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.space import as_quantity
 from symbayes.model.families.catalogue import SPELLINGS
@@ -81,7 +81,7 @@ def _proved_by(problem: Problem, goal: Prove, equation: Node, ask: Ask) -> Solut
         steps, conditions = [*steps, *other.steps], (*conditions, *other.results[0].conditions)
     facts = context.sampling_facts.plus(fact for each in conditions for fact in facts_in(each))
     if provably_equal(result.formula, value, facts):
-        end = Step(say("That is the limit that is claimed."), goal.claim, conditions)
+        end = Step(say("That is the limit that is claimed."), goal.claim, conditions, cue=Cue.ANNOUNCES)
         return verdict(goal, Status.PROVED, [*steps, end], conditions=conditions)
     return refuted_by(problem, goal, [equation], ask) or left_open(goal, found)
 

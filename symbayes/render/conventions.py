@@ -8,6 +8,7 @@ from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import slot_named, tidied
 from symbayes.model.problem import Problem
 from symbayes.render.results import NOUNS
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.records import with_formulas
 from symbayes.syntax.tree import (
@@ -18,6 +19,7 @@ from symbayes.syntax.tree import (
     Div,
     Indexed,
     Keyword,
+    Mul,
     Name,
     Neg,
     Node,
@@ -37,6 +39,7 @@ from symbayes.syntax.walk import rewrite
 T = TypeVar("T")
 Orders: TypeAlias = Mapping[str, tuple[str, ...]]  # what the arguments of each family are, in words
 
+_LN_2 = call("log", 2)
 _SLOTS = {
     "mu": "mean", "mean": "mean", "var": "variance", "loc": "location", "df": "degrees of freedom", "rate": "rate",
     "scale": "scale", "shape": "shape",
@@ -64,7 +67,9 @@ def _order(law: Call) -> tuple[str, ...]:
 
 def has_conventions(calls: Iterable[Call]) -> bool:
     """Whether `by_convention` may change a document with these calls."""
-    return any(each.name in ("cdf", "quantile", "Fisher", *NOUNS) or _has_keyword(each) for each in calls)
+    return any(
+        each.name in ("cdf", "quantile", "Fisher", *NOUNS) or each == _LN_2 or _has_keyword(each) for each in calls
+    )
 
 
 def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
@@ -90,7 +95,7 @@ def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
                     return call("quantile", call("ChiSquared", _twice(shape)), level) / _twice(bottom)
         return part
 
-    return with_formulas(record, lambda formula: rewrite(rewrite(_by_noun(formula), of_counts), written))
+    return with_formulas(record, lambda formula: rewrite(rewrite(_in_bits(_by_noun(formula)), of_counts), written))
 
 
 def _has_keyword(law: Call) -> bool:
@@ -118,9 +123,38 @@ def _by_variance(law: Call) -> Call:
 def _by_noun(formula: Node) -> Node:
     """`p-value = 0.04`, where a step works out the number that was asked for."""
     match formula:
-        case Rel((Call(name), *rest), ("=" | "≈", *_)) if name in NOUNS and rest[1:]:
+        case Rel((Call(name), *rest), ("=" | "≈", *_)) if name in NOUNS:
             return replace(formula, terms=(Text(NOUNS[name]), *rest))
     return formula
+
+
+def _in_bits(formula: Node) -> Node:
+    """`H(X) = −p log₂ p − … bits`, for an equation that starts with a measure of information over ln 2."""
+    match formula:
+        case Rel((Div(top, bottom), *middle, last), ("=", *_)) if bottom == _LN_2 and is_measure(measure := shown(top)):
+            *values, value = (rewrite(each, _to_base_2) for each in (*middle, last))
+            return replace(formula, terms=(measure, *values, call("bits", value)))
+    return formula
+
+
+def _to_base_2(part: Node) -> Node:
+    return (_with_log_2(part.top) or part) if isinstance(part, Div) and part.bottom == _LN_2 else part
+
+
+def _with_log_2(nats: Node) -> Node | None:
+    """A sum of multiples of logarithms, over ln 2."""
+    match nats:
+        case Call("log", args):
+            return Call("log2", args)
+        case Add(terms) if all(changed := list(map(_with_log_2, terms))):
+            return add(filter(None, changed))
+        case Neg(operand) if inner := _with_log_2(operand):
+            return Neg(inner)
+        case Mul((*factors, last)) if inner := _with_log_2(last):
+            return Mul((*factors, inner))
+        case Div(top, bottom) if inner := _with_log_2(top):
+            return Div(inner, bottom)
+    return None
 
 
 def _is_whole(formula: Node, counts: Collection[str]) -> bool:

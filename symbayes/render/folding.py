@@ -1,6 +1,7 @@
 """Folds the steps that carry no idea into their neighbours. No claim is made here that the steps did not make.
 
 - What an earlier step has shown is recalled in a line, and what the problem states is not said again.
+- A result that is only quoted loses its derivation, and a check for the audit is left out.
 - Algebra that rewrites the formula before it joins that formula's chain.
 - Substeps that go as earlier ones did keep only their last.
 - Neighbours with one reason share it, and remarks with no formula make one paragraph.
@@ -9,13 +10,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
 from symbayes.derivation.result import Result
-from symbayes.derivation.step import Chart, Graph, Step, Table
+from symbayes.derivation.step import Chart, Cue, Graph, Step, Table
 from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
@@ -36,12 +36,8 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import names
 
-_ANNOUNCEMENT = re.compile(r"(So )?(this|that|these) (is|are) (the|what) [\w ]+\.|So the claim holds\.", re.I)
 _LONGEST_PARAGRAPH = 260  # characters
 _LONGEST_RECALLED = 80
-_REMINDERS = ("As found above", "As above")  # one is enough for a problem
-_ON_THE_DATA, _ON_THE_SAME_DATA = "On the data", "On the same data"
-_NAMES_LAW = "this is the density of "  # after which that density need not be written out
 _LONGEST_LEAD = 40  # of a recollection that runs into the next step
 _INTEGRAL = Name("integral")  # one may be rewritten as another
 
@@ -57,6 +53,7 @@ class Move:
     moves: tuple[Move, ...] = ()
     source: str | None = None  # where a recalled claim was shown: a part's label, or "" for this part
     is_joined: bool = False
+    cue: Cue | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -64,7 +61,16 @@ class Move:
 
 
 def unfolded(steps: Iterable[Step]) -> tuple[Move, ...]:
-    return tuple(_move(step, unfolded(step.steps)) for step in steps)
+    return tuple(_move(step, unfolded(step.steps)) for step in map(_set_out, steps))
+
+
+def _set_out(step: Step) -> Step:
+    """With arithmetic on summaries on a line of its own, as that on a sample is."""
+    if step.cue != Cue.ON_SUMMARIES:
+        return step
+    *words, _, arithmetic, _ = step.reason
+    assert isinstance(arithmetic, Node)
+    return replace(step, reason=tuple(words), claim=arithmetic, cue=Cue.ON_DATA)
 
 
 def _move(step: Step, moves: tuple[Move, ...]) -> Move:
@@ -85,12 +91,13 @@ class Folder:
         self.patterns: set[tuple[str, ...]] = set()
         self.answers: set[str] = set()
         self.tables: list[Table] = []  # among the answers
+        self.shown_tables: dict[Table, str] = {}  # with the part whose steps have each
         self.ends: set[str] = set()  # of the intervals among the answers
         self.seen: set[str] = set()  # this part's remarks and the sides of its formulas, so far
 
     def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
         self.label, self.seen, self.patterns = label, set(), set()
-        self.tables = [each.table for each in results if each.table]
+        self.tables = [table for each in results if (table := each.numbers or each.table)]
         self.ends = {unicode(end) for each in results for end in each.bounds or ()}
         shown_in_box = (part for each in results for part in (each.subject, each.formula, each.number, each.statement))
         self.answers = {unicode(side) for part in shown_in_box if part for side in _sides(part)}
@@ -98,6 +105,7 @@ class Folder:
 
     def _level(self, steps: Sequence[Step], depth: int) -> tuple[Move, ...]:
         moves: list[Move] = []
+        steps = [_set_out(step) for step in steps if step.cue != Cue.CHECKS]
         for step in steps:
             move = self._new_in(step, moves[-1] if moves else None, depth, is_last=step is steps[-1])
             if move and moves and (joined := self._joined(moves[-1], move)):
@@ -118,9 +126,16 @@ class Folder:
 
     def _new_in(self, step: Step, before: Move | None, depth: int, is_last: bool) -> Move | None:
         """What the step tells a reader who has come this far."""
-        reason, claim = self._without_data(step.reason), step.claim
+        is_on_data, announces = step.cue == Cue.ON_DATA, step.cue == Cue.ANNOUNCES
+        reason, claim = self._without_data(step.reason) if is_on_data else step.reason, step.claim
         words, has_formulas = prose_text(reason), any(isinstance(part, Node) for part in reason)
-        move = Move(reason, (self._trimmed(claim, words),) if claim else (), step.conditions, step.figure)
+        claims = (self._trimmed(claim) if is_on_data else claim,) if claim else ()
+        move = Move(reason, claims, step.conditions, step.figure, cue=step.cue)
+        if step.cue == Cue.QUOTES:
+            step = replace(step, steps=())
+        table = step.figure if isinstance(step.figure, Table) and not claim and words.endswith(":") else None
+        if table and (part := self.shown_tables.setdefault(table, self.label)) != self.label:
+            return Move(say("{} is tabled in {}.", (*reason[:-1], str(reason[-1])[:-1]), part))
         if step.figure in self.tables and words.endswith("."):
             move = replace(move, figure=None)
         is_known = all(_as_read(each) in self.routine and not each.figure for each in step.steps)
@@ -128,20 +143,23 @@ class Folder:
             if is_known and words in self.seen:
                 return None
             self.seen.add(words)
-        if claim is None and words.startswith(_REMINDERS) and not (is_last or step.steps or step.figure):
+        if claim is None and step.cue == Cue.REMINDS and not (is_last or step.steps or step.figure):
             if words in self.told:
                 return None
             self.told[words] = (self.label, words)
         if claim is not None and not step.figure:
             sides = [unicode(each) for each in _sides(claim) if not isinstance(shown(each), ArgMax)]
-            is_stated = unicode(claim) in self.stated and not (has_formulas or step.steps or is_last)
-            if is_stated or (words == f"{_ON_THE_DATA}:" and {*sides} <= self.answers):
+            has_others = any(isinstance(part, Node) and part != claim for part in reason)
+            is_stated = unicode(claim) in self.stated and not (has_others or step.steps or is_last)
+            if is_stated or (is_on_data and not has_formulas and {*sides} <= self.answers):
                 return None
             is_repeat = bool(before and before.claims[-1:] == (claim,)) or claim in reason
-            is_repeat |= bool(before and not depth and _ANNOUNCEMENT.fullmatch(words) and self._is_answer(claim))
-            is_repeat |= _NAMES_LAW in words and bool(before and before.claims and _chain(before.claims[-1], claim))
+            is_repeat |= bool(before and not depth and announces and self._is_answer(claim))
+            is_repeat |= step.cue == Cue.NAMES_LAW and bool(
+                before and before.claims and _chain(before.claims[-1], claim)
+            )
             if words.endswith(".") and (is_repeat or (_names_maximiser(claim) and self._values(claim) <= self.seen)):
-                if _ANNOUNCEMENT.fullmatch(words) and not step.steps:
+                if announces and not step.steps:
                     move = replace(move, reason=())
                 move = replace(move, claims=())
             elif not is_last and (source := self._source(step, words, has_formulas, depth)) is not None:
@@ -155,10 +173,9 @@ class Folder:
         move = replace(move, moves=() if self.is_short or is_known else self._level(self._unworked(step), depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None
 
-    def _trimmed(self, claim: Node, words: str) -> Node:
+    def _trimmed(self, claim: Node) -> Node:
         """A chain that puts the data into an end of an interval, without that end, which is in the result."""
-        is_on_data = words.startswith((_ON_THE_DATA, _ON_THE_SAME_DATA))
-        if is_on_data and isinstance(claim, Rel) and claim.terms[2:] and unicode(claim.terms[0]) in self.ends:
+        if isinstance(claim, Rel) and claim.terms[2:] and unicode(claim.terms[0]) in self.ends:
             return Rel(claim.terms[1:], claim.ops[1:])
         return claim
 
@@ -186,13 +203,11 @@ class Folder:
 
     def _without_data(self, reason: Prose) -> Prose:
         """`With x = (3, 5, 2) and n = 3` is `On the data`, where the problem has listed them."""
-        if reason[:1] != ("With ",):
-            return reason
         values = list(takewhile(lambda part: part in (", ", " and ") or self._is_datum(part), reason[1:]))
         values = values[:-1] if values[-1:] == [", "] else values
         rest = reason[1 + len(values) :]
         is_whole = values and isinstance(values[-1], Node) and str(rest[:1] and rest[0])[:1] in ",:"
-        return (_ON_THE_DATA, *rest) if is_whole else reason
+        return ("On the data", *rest) if is_whole else reason
 
     def _is_datum(self, part: str | Node) -> bool:
         is_stated = isinstance(part, Rel) and part.ops == ("=",) and unicode(part) in self.stated
@@ -201,21 +216,21 @@ class Folder:
     def _joined(self, first: Move, second: Move) -> Move | None:
         if not first.is_plain or second.source is not None or second.figure or first.conditions != second.conditions:
             return None
-        if prose_text(second.reason) == f"{_ON_THE_SAME_DATA}:" and first.claims and not second.moves:
+        if first.cue == second.cue == Cue.ON_DATA and first.claims and second.reason[-1:] == (":",):
             return replace(first, claims=(*first.claims, *second.claims))
         if first.reason != second.reason and not prose_text(first.reason).endswith("."):  # it leads into its formula
             return None
         reason = (*first.reason, " ", *second.reason)
         is_short_enough = len(prose_text(reason)) <= _LONGEST_PARAGRAPH
         if not (first.claims or second.claims) and second.reason:
-            return replace(second, reason=reason) if is_short_enough else None
+            return replace(second, reason=reason, cue=first.cue) if is_short_enough else None
         if not (first.claims and second.claims):
             return None
         chain = _chain(first.claims[-1], second.claims[0])
         if first.reason == second.reason:
             claims = (*first.claims[:-1], chain) if chain else (*first.claims, *second.claims)
             return replace(second, claims=claims, is_joined=True)
-        if not (chain or first.is_joined or second.moves) and _is_repetition(first, second):
+        if not (chain or first.is_joined or second.moves) and second.cue == Cue.AGAIN:
             return replace(first, reason=reason, claims=(*first.claims, *second.claims), is_joined=True)
         if not (chain and _is_algebra(_sides(first.claims[-1])[-1], _sides(second.claims[0])[1:])):
             return None
@@ -231,15 +246,9 @@ class Folder:
         return set(map(unicode, last.items if isinstance(last, Group) and last.brackets == "()" else (last,)))
 
 
-def _is_repetition(first: Move, second: Move) -> bool:
-    """`Differentiate in θ.` and then `Differentiate again, in θ.`"""
-    verb, _, _ = prose_text(first.reason).partition(" ")
-    return prose_text(second.reason).startswith(f"{verb.rstrip('.')} again")
-
-
 def _led_into(recollection: Move, move: Move) -> Move | None:
     words = prose_text(recollection.reason)
-    fits = recollection.is_plain and words.startswith(("From ", *_REMINDERS)) and len(words) <= _LONGEST_LEAD
+    fits = recollection.is_plain and recollection.cue == Cue.REMINDS and len(words) <= _LONGEST_LEAD
     return replace(move, reason=(*recollection.reason, " ", *move.reason)) if fits else None
 
 
@@ -269,7 +278,7 @@ def _with_recollections(moves: Iterable[Move]) -> Iterator[Move]:
             say("{} {}, {}", "; from" if place else "From", source or "above", listed(claims))
             for place, (source, claims) in enumerate(sources.items())
         )
-        yield Move((*(part for clause in clauses for part in clause), "."))
+        yield Move((*(part for clause in clauses for part in clause), "."), cue=Cue.REMINDS)
 
 
 def _sides(claim: Node) -> tuple[Node, ...]:

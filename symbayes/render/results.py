@@ -20,6 +20,7 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Num,
+    Operator,
     Rel,
     Text,
     call,
@@ -29,6 +30,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import literal, names, outermost, substitute, walk
 
 _ROUNDED = 5  # significant digits; results on data are rounded to more than these
+_NATURAL = Name("eta")  # the natural parameter, which may be the parameter itself
 NOUNS = {
     **dict.fromkeys(("Confidence", "Credible", "WaldInterval"), "interval"),
     "Sufficient": "statistic", "UMVUE": "estimator", "BayesEstimate": "estimate", "PValue": "p-value", "Power": "power",
@@ -79,10 +81,10 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
                 remarks += edges
                 meanings += named
                 yield from (Paragraph(say("The {} is", noun)), Formula(answer))
-            elif (claim := _headline(result, observed)) and not (result.law and result.table):
+            elif (claim := _headline(result, observed)) and not result.is_tabled_law:
                 claims.append(claim)
                 yield Formula(claim)
-            if result.table:
+            if result.table and not (result.is_tabled_law and result.numbers):
                 yield result.table
         short = dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim))
         meanings += (each for each in _once(short) if names(each)[0] not in defined)
@@ -161,16 +163,16 @@ def _abbreviations(formula: Node) -> Iterator[Node]:
     elif (
         isinstance(formula.shown, Name | Indexed)
         and formula.shown != CONST
-        and not isinstance(formula.meaning, Name | Text)
+        and (formula.shown == _NATURAL != formula.meaning or not isinstance(formula.meaning, Name | Text))
     ):
         yield equal(formula.shown, formula.meaning)
         yield from _abbreviations(formula.meaning)
 
 
 def _once(definitions: Iterable[Node]) -> Iterator[Node]:
-    """Without one that is an earlier one at another index."""
+    """Without one that is another one at another index."""
     earlier: list[tuple[Indexed, Node]] = []
-    for each in definitions:
+    for each in sorted(definitions, key=_is_at_a_number):
         if isinstance(shown := next(each.children()), Indexed):
             alike = ((own, whole) for own, whole in earlier if len(own.indices) == len(shown.indices))
             if each in (substitute(whole, dict(zip(own.indices, shown.indices, strict=True))) for own, whole in alike):
@@ -179,11 +181,23 @@ def _once(definitions: Iterable[Node]) -> Iterator[Node]:
         yield each
 
 
+def _is_at_a_number(definition: Node) -> bool:
+    shown = next(definition.children())
+    return isinstance(shown, Indexed) and not all(map(names, shown.indices))
+
+
 def _headline(result: Result, observed: Sequence[str]) -> Node | None:
     match result.subject, result.statement:
         case Call("Posterior" | "Predictive"), Rel((variable, law), ("~",)) if observed:
             data = Group("()", tuple(map(Name, observed))) if observed[1:] else Name(observed[0])
             return Rel((variable, data, law), ("|", "~"))
+        case Call("Posterior" | "Predictive" | "Prior" as name, args), None if result.formula is not None:
+            given = () if name == "Prior" else tuple(map(Name, observed))
+            return equal(
+                Operator("pdf", tuple(map(_new, args)) if name == "Predictive" else args, given), result.formula
+            )
+        case Operator("Stationary", args), None if result.formula is not None:
+            return equal(Name("pi") if isinstance(result.formula, Group) else Call("pi", args), result.formula)
     if result.statement is not None:
         return result.statement
     if result.formula is not None:
@@ -193,6 +207,11 @@ def _headline(result: Result, observed: Sequence[str]) -> Node | None:
         return relation(result.subject, op, Group("[]", result.bounds))
     is_claim = result.status in (Status.PROVED, Status.REFUTED) or isinstance(result.subject, Rel)
     return result.subject if is_claim else None
+
+
+def _new(observation: Node) -> Node:
+    name = names(observation)[0]
+    return Name(name if name.endswith("_new") else f"{name}_new")
 
 
 def _on_data(result: Result) -> Node | Prose | None:

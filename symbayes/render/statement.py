@@ -21,7 +21,7 @@ from symbayes.syntax.printing import chained
 from symbayes.syntax.printing.runs import DOTS, with_runs_cut
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Num, Operator, Rel, equal, node, relation
-from symbayes.syntax.walk import literal, mentions, names, walk
+from symbayes.syntax.walk import literal, mentions, names, substitute, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
 _MOST_NAMES = 12  # of one role that are listed
@@ -54,9 +54,11 @@ def statement(problem: Problem, is_drawn: bool = False) -> Iterator[Block]:
         yield from _named_laws(problem.laws)  # a problem about dice has no use for the formula of a uniform law
     else:
         priors = {law.variables for law in model.priors} if model else set()
-        sampling = (block for law in problem.laws if law.variables not in priors for block in _law(law, model))
+        sampling = (block for law in problem.laws if law.variables not in priors for block in _law(law, problem))
         yield from _labelled("Model", [*sampling, *(_likelihoods(model) if model else ())])
-        yield from _labelled("Prior", [b for law in problem.laws if law.variables in priors for b in _law(law, model)])
+        yield from _labelled(
+            "Prior", [b for law in problem.laws if law.variables in priors for b in _law(law, problem)]
+        )
     if hidden := [law.subject for law in problem.laws if not problem.hidden.isdisjoint(law.names)]:
         yield Paragraph(say("{}.", listed(hidden)), "Hidden")
     if given := _sentences(_given(problem)):
@@ -106,13 +108,13 @@ def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
         yield Paragraph(say("{}{}.", listed(clauses), how), "Model")
 
 
-def _law(law: Law, model: Model | None) -> Iterator[Block]:
-    yield from _density(law, model)
+def _law(law: Law, problem: Problem) -> Iterator[Block]:
+    yield from _density(law, problem)
     if law.clauses:
         yield Paragraph(say("It is {}.", listed(say(f"{each.name} {{}}", each.value) for each in law.clauses)))
 
 
-def _density(law: Law, model: Model | None) -> Iterator[Block]:
+def _density(law: Law, problem: Problem) -> Iterator[Block]:
     variable = law.subject
     has = say("The {} are independent, for {}, each with", variable, law.span) if law.span else say("{} has", variable)
     if law.density is None:
@@ -128,9 +130,27 @@ def _density(law: Law, model: Model | None) -> Iterator[Block]:
     if rows := rows_of(law):
         yield _table(law, rows)
         return
-    unknowns = model.unknowns if model else ()
+    unknowns = problem.model.unknowns if problem.model else ()
     given = tuple(each for each in unknowns if each not in law.variables and mentions(law.written, names(each)))
-    yield Formula(equal(Operator("pdf", law.variables, given), law.density), where=_support(law))
+    points = {} if problem.model else _points(law, problem)
+    at = tuple(equal(each, points[each]) for each in law.variables) if points else law.variables
+    label = Operator("P" if points and law.discrete else "pdf", at, given)
+    where = tuple(substitute(each, points) for each in _support(law))
+    yield Formula(equal(label, substitute(law.density, points)), where=where)
+
+
+def _points(law: Law, problem: Problem) -> dict[Node, Node]:
+    """A small letter for the value of each variable, where those are capitals or words."""
+    taken, points = {*problem.order}, dict[Node, Node]()
+    for variable in law.variables:
+        if not (isinstance(variable, Name) and variable.id[0].isupper()):
+            return {}
+        liked = (*[variable.id.lower()] * (len(variable.id) == 1), *"xyuvw")
+        if (letter := next((each for each in liked if each not in taken), None)) is None:
+            return {}
+        taken.add(letter)
+        points[variable] = Name(letter)
+    return points
 
 
 def _support(law: Law) -> tuple[Node, ...]:

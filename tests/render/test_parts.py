@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import symbayes
 from symbayes import render
 from symbayes.cli.derive import derive
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.model.problem import Find
 from symbayes.model.read import read_problem
 from symbayes.render import asking
@@ -97,7 +97,9 @@ def test_estimates_that_are_found_together_are_worked_once():
 
 
 def folded(*steps, is_short=False):
-    moves = Folder((), is_short).fold([Step((reason,), claim and read(claim)) for reason, claim in steps], (), "")
+    moves = Folder((), is_short).fold(
+        [Step((reason,), claim and read(claim), cue=next(iter(cue), None)) for reason, claim, *cue in steps], (), ""
+    )
     return [(prose_text(move.reason), *map(plain, move.claims)) for move in moves]
 
 
@@ -109,7 +111,7 @@ def test_algebra_joins_a_chain_and_an_idea_does_not():
 
 
 def test_a_repeated_formula_keeps_only_words_that_say_something():
-    assert folded(("Solve.", "y = 2"), ("So this is the answer.", "y = 2")) == [("Solve.", "y = 2")]
+    assert folded(("Solve.", "y = 2"), ("Done.", "y = 2", Cue.ANNOUNCES)) == [("Solve.", "y = 2")]
     assert folded(("Solve.", "y = 2"), ("It is the only root.", "y = 2"))[1] == ("It is the only root.",)
 
 

@@ -274,7 +274,7 @@ def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: L
     if done.expr.has(PointMass):
         return Mean(total, say("Put the values into the joint density"))
     if not (done.space.laws_in(done.expr) or law.variables[1:] or done.space.parents(law)):
-        return Mean(total, say("Outside its range the density is 0") if done.meanings and value.is_Symbol else how)
+        return Mean(total, say("Write out the density of that law") if done.meanings and value.is_Symbol else how)
     return replace(
         mean, how=say("{}, and integrate over the other variables", how), written=mean.written * (not done.meanings)
     )

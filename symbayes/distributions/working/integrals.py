@@ -18,7 +18,7 @@ from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import PI, Alias, Call, Derivative, Node, call, equal, multiply
 from symbayes.syntax.walk import substitute
 
-_MOST_BY_PARTS = 2  # times, before the gamma function is the shorter road
+_MOST_BY_PARTS = 1  # times, before the gamma function is the shorter road
 
 
 def integral_moves(of: Integrand) -> list[Move]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.derivation.builder import Builder, NoAnswer
-from symbayes.derivation.step import Step, under
+from symbayes.derivation.step import Cue, Step, under
 from symbayes.inference.sampling import require_laws
 from symbayes.inference.testing import linear, scales
 from symbayes.inference.testing.hypotheses import Hypotheses
@@ -55,7 +55,10 @@ def test_statistic(work: Builder, stated: Hypotheses) -> TestStatistic:
 
     def recall(found: TestStatistic) -> Step:
         assert isinstance(found.formula, Alias)
-        return Step(say("As found above, the test is on {}.{}", _defined(found.formula), _null_law(found, stated)))
+        return Step(
+            say("As found above, the test is on {}.{}", _defined(found.formula), _null_law(found, stated)),
+            cue=Cue.REMINDS,
+        )
 
     def derive(own: Builder) -> tuple[TestStatistic, Builder]:
         own.needs = list(work.needs)

@@ -1,5 +1,6 @@
 """The chance that a test rejects, and the least sample size at which that reaches a target."""
 
+import math
 from contextlib import suppress
 
 import sympy
@@ -25,6 +26,9 @@ from symbayes.inference.testing.wilks import require_inside
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
+from symbayes.model.families.quantiles import CALLS
+from symbayes.syntax.decimals import decimal
+from symbayes.syntax.evaluation import Environment, real, value
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     Alias,
@@ -34,6 +38,7 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Operator,
+    Rel,
     SetEnd,
     add,
     call,
@@ -44,6 +49,8 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import names
 
 _APPROXIMATE = say("This is approximate: it takes the estimate to be normal, as it is in large samples.")
+
+_DIGITS = 6
 
 
 def power(work: Builder, asked: Call) -> Answer:
@@ -179,5 +186,10 @@ def _by_inverting(work: Builder, stated: Hypotheses, found: TestStatistic, size:
     work.prefer([Fact(tidy(shift.xreplace({x: sympy.S.One}), facts), ">"), Fact(to_sympy(wanted - size), ">")], facts)
     both = quantile(work, pivot.law, 1 - size, facts) + quantile(work, pivot.law, wanted, facts)
     needed = context.neat(opaque(both) ** 2 / each, facts)
-    work.step(say("That reaches {} once {}, so round up.", wanted, relation(n, ">=", needed)))
+    enough = relation(n, ">=", needed)
+    if not names(needed):
+        number = real(value(needed, Environment({}, calls=CALLS)))
+        enough = Rel((n, needed, decimal(float(number), _DIGITS)), (">=", "≈"))
+        work.remarks.append(say("That is {}.", equal(n, math.ceil(number))))
+    work.step(say("That reaches {} once {}, so round up.", wanted, enough))
     return call("ceil", needed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import permutations
 
 from symbayes.algebra.matrices import MatrixAlgebra
 from symbayes.algebra.matrices.normal_form import NormalForm, Rewriting
@@ -14,12 +15,14 @@ from symbayes.matrices.claims.lemmas import rewritten
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
+    ONE,
     TWO,
     Add,
     Alias,
     Call,
     Div,
     Group,
+    IndexRange,
     Mul,
     Name,
     Neg,
@@ -30,7 +33,7 @@ from symbayes.syntax.tree import (
     equal,
     multiply,
 )
-from symbayes.syntax.walk import rewrite, walk, without_aliases
+from symbayes.syntax.walk import mentions, rewrite, walk, without_aliases
 
 _A, _B, _C, _I, _J, _K = map(Name, "ABcIjk")
 _UNDONE = equal(_A * inverse(_A), _I)
@@ -55,16 +58,54 @@ def equation(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] | No
         for reason, sides[-1] in in_blocks(algebra, own):
             steps.append(Step(reason, equal(side, sides[-1])))
     rest = _by_blocks(algebra, *sides) if any(isinstance(each, Group) for each in sides) else None
-    rest = rest or _with_lemmas(algebra, *sides)
+    if any(
+        _is_inverse(one) and isinstance(other, Mul) and all(map(_is_inverse, other.factors))
+        for one, other in permutations(sides)
+    ):
+        rest = _by_product(algebra, *sides)  # the rule for a product's inverse cannot be quoted for itself
+    rest = rest or _by_entries(algebra, *sides) or _with_lemmas(algebra, *sides)
     return None if rest is None else [*steps, *rest]
 
 
+def _by_entries(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] | None:
+    """tr(A B) = tr(B A), which elsewhere is quoted."""
+    match left, right:
+        case Call("tr", (Mul((a, b)),)), Call("tr", (Mul(turned),)) if turned == (b, a):
+            shape = algebra.shapes.of(a)
+        case _:
+            return None
+    if (
+        algebra.shapes.split((a, b))[0]
+        or shape.is_vector
+        or mentions(Group("()", (a, b, shape.rows, shape.columns)), "jk")
+    ):
+        return None
+    rows, columns = IndexRange("j", ONE, shape.rows), IndexRange("k", ONE, shape.columns)
+    first, second = call("entry", a, _J, _K), call("entry", b, _K, _J)
+    by_rows = Reduction("sum", Reduction("sum", first * second, columns), rows)
+    by_columns = Reduction("sum", Reduction("sum", second * first, rows), columns)
+    return [
+        Step(say("The trace adds up the diagonal entries, and each is a row times a column."), equal(left, by_rows)),
+        Step(say("The sums are finite, so swap their order."), equal(by_rows, by_columns)),
+        Step(say("The inner sum is now entry (k, k) of {}.", b * a), equal(by_columns, right)),
+    ]
+
+
+def _is_inverse(formula: Node) -> bool:
+    return isinstance(formula, Call) and formula.name == "inv"
+
+
+def _by_product(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] | None:
+    """Where one side is an inverse."""
+    one, other = (left, right) if _is_inverse(left) else (right, left)
+    (inverted,) = one.children()
+    rest = equation(algebra, Mul((inverted, other)), call("identity", algebra.shapes.of(one).rows))
+    return rest and [Step(say("It is enough that the product with {} is the identity.", inverted)), *rest]
+
+
 def _by_blocks(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] | None:
-    for one, other in ((left, right), (right, left)):
-        if isinstance(one, Call) and one.name == "inv":
-            product, unit = Mul((one.args[0], other)), call("identity", algebra.shapes.of(one).rows)
-            rest = equation(algebra, product, unit)
-            return rest and [Step(say("It is enough that the product with {} is the identity.", one.args[0])), *rest]
+    if _is_inverse(left) or _is_inverse(right):
+        return _by_product(algebra, left, right)
     if (pairs := block_pairs(algebra, left, right)) is None:
         return None
     steps = []

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.step import Step, under
+from symbayes.derivation.step import Cue, Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.densities import distributed
 from symbayes.matrices.gaussians.expectations import mode, moment, probability, quantile
@@ -43,7 +43,7 @@ def conditional_of(context: Context, goal: Find) -> Solution:
     found = answered(context, asked, law)
     statement = distributed(asked.args[0], asked.given, found.formula)
     if not found.steps or found.steps[-1].claim != statement:
-        found = found._replace(steps=(*found.steps, Step(say("So this is the law."), statement)))
+        found = found._replace(steps=(*found.steps, Step(say("So this is the law."), statement, cue=Cue.ANNOUNCES)))
     return _solution(goal, found, statement)
 
 

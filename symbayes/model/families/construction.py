@@ -167,7 +167,7 @@ def _open_facts(facts: Sequence[Node], written: Call) -> tuple[Node, ...]:
 
 
 def tidied(root: Node) -> Node:
-    """Without the `- 0`, `* 1`, `^ 1`, `2 - 1` and `a - a` that filling a slot leaves."""
+    """Without the `- 0`, `* 1`, `^ 1`, `2 - 1`, `a + a` and `a - a` that filling a slot leaves."""
 
     def tidy(part: Node) -> Node:
         match part:
@@ -210,6 +210,8 @@ def _summed(terms: list[Node]) -> Node:
     for term in terms:
         if -term in kept:
             kept.remove(-term)
+        elif term in kept and isinstance(term, Name):
+            kept[kept.index(term)] = 2 * term
         else:
             kept.append(term)
     numbers = [number for term in kept if (number := literal(term)) is not None]

@@ -20,7 +20,7 @@ from symbayes.probability.graphs.tables import Tables
 from symbayes.syntax.chances import operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Name, Node, Rel, equal, node
+from symbayes.syntax.tree import Div, Name, Node, Operator, Rel, equal, node
 from symbayes.syntax.walk import literal, names, substitute
 
 _MOST_IN_FULL = 24  # entries of a counterexample's tables
@@ -117,23 +117,36 @@ def _refuted(goal: Prove, steps: list[Step], instance: Instance, sides: Rel, com
     brief = [((each,), (node(number),)) for each, number in completion.entries(in_full=False)]
     ignored = any(own != tables.parents[name] for name, own in completion.parents.items())
     remark = " A variable's other parents make no difference to it." * ignored
-    if brief:
-        kept = " Keep the stated entries." * any(tables.rows[name] for name in completion.parents)
-        table = Table((("entry",), ("value",)), tuple(brief))
-        steps = [*steps, Step(say("Choose these tables.{}{}", kept, remark), figure=table)]
-    implied: Prose = () if relation == goal.claim else say("If it were true, so would be {}.", relation)
+    implied: Prose = () if relation == goal.claim else say("The claim would give {}.", relation)
     if implied:
         where = say(" Here {}.", listed(equal(*pair) for pair in instance.letters)) if instance.letters else ()
         steps = [*steps, Step(say("{}{}", implied, where))]
+    if brief:
+        kept = " Keep the stated entries." * any(tables.rows[name] for name in completion.parents)
+        table = Table((("entry",), ("value",)), tuple(brief))
+        steps = [
+            *steps,
+            Step(
+                say("One set of tables for which it fails is enough, so choose these.{}{}", kept, remark), figure=table
+            ),
+        ]
     chances: dict[Node, Node] = {each: node(completion.probability(each)) for each in operators(relation)}
     for which, side, number in zip(("left", "right"), relation.terms, sides.terms, strict=True):
         if literal(side) is None:
-            chain = equal(*dict.fromkeys((side, substitute(side, chances), number)))
+            chain = equal(*dict.fromkeys((side, *_as_ratio(side, completion), substitute(side, chances), number)))
             steps = [*steps, Step(say("The {} side, with the other variables summed out:", which), chain, conditions)]
     end = "The two sides differ, so the claim is false." if relation.ops == ("=",) else "So the claim is false."
     example = Counterexample((*instance.letters, *entries), *sides.terms)
     reason = (*implied, *[remark if implied else remark.strip()] * (ignored and not is_small))
     return _verdict(goal, Status.REFUTED, [*steps, Step(say(end))], reason=reason, counterexample=example)
+
+
+def _as_ratio(side: Node, completion: Completion) -> tuple[Node, ...]:
+    """One conditional probability by its definition, in symbols and in numbers."""
+    if not (isinstance(side, Operator) and side.name == "P" and side.given):
+        return ()
+    joint, given = Operator("P", (*side.args, *side.given)), Operator("P", side.given)
+    return joint / given, Div(node(completion.probability(joint)), node(completion.probability(given)))
 
 
 def _verdict(goal: Prove, status: Status, steps: Sequence[Step], **details: Any) -> Solution:

@@ -70,9 +70,17 @@ def _bayes(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
     is_forward = is_simple and any(kb.graph.descends(each, causes[0]) for each in effects)
     if given and (is_forward or kb.is_stated(chance(given, events))):
         evidence = kb.space.likelihood(given)
-        forced: dict[Node, Identity] = dict(zip([evidence], total_probability(kb, given, (), causes[0]), strict=False))
+        totals = (*_over_partition(kb, given, ()), *total_probability(kb, given, (), causes[0]))
+        forced: dict[Node, Identity] = dict(zip([evidence], totals, strict=False))
         formula = Mul((kb.space.likelihood(given, events), chance(events))) / evidence
         yield Identity(say("Bayes' rule."), formula, forced=forced, by_hand=kb.space.are_listed(given))
+
+
+def _over_partition(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
+    for parts in (each.members for each in kb.graph.structures if each.kind == "partition" and not given):
+        if all(kb.is_stated(chance(events, [part])) for part in parts):
+            terms = (Mul((chance(events, [part]), chance([part]))) for part in parts)
+            yield Identity(say("The law of total probability, over {}.", listed(parts)), add(terms))
 
 
 def _conditional(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
@@ -131,6 +139,7 @@ _FOR_PROBABILITIES = (
     by_law,
     _independence,
     chain_rule,
+    _over_partition,
     _bayes,
     _conditional,
     union_or_complement,

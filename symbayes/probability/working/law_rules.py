@@ -12,6 +12,7 @@ from symbayes.distributions.integration import expectation, over_event, summing
 from symbayes.distributions.working.deriving import Deriver, is_own_moment
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.distributions.working.standardising import standardised
+from symbayes.model.families.construction import tidied
 from symbayes.model.symbols import ancestors
 from symbayes.probability.credal.exact import NEVER, Values, bound, exact, lowest_terms
 from symbayes.probability.credal.parameters import own_row
@@ -40,7 +41,8 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
         yield Identity(say("{} does not allow this value.", law.written), ZERO, routine=name in space.values)
     elif own:
         reason = say("By the law {}.", law.written) if law.is_named else say("From the stated mass function.")
-        yield Identity(reason, _at(kb, law.density, own), routine=name in space.values)
+        mass = _at(kb, law.density, own)
+        yield Identity(reason, tidied(mass) if law.written.name == "Bernoulli" else mass, routine=name in space.values)
     if name in space.unlisted:
         where = range_of(
             law.variable, (*law.support, *conjuncts(*map(space.expanded, events))), space.known, law.discrete

@@ -12,7 +12,7 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.simplex import Polyhedron, Polytope
 from symbayes.derivation.builder import chain
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.entropy import in_logarithms
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.information.forms import Forms, NoForm, atoms_of
@@ -97,7 +97,7 @@ class Certifier:
         if not found:
             return None
         definitions = list(forms.steps) if found[1:] or len(measures_in(link)) > 1 else []
-        return [*definitions, *found, Step(say("So the claim holds."), link)]
+        return [*definitions, *found, Step(say("So the claim holds."), link, cue=Cue.ANNOUNCES)]
 
     def _assumed(self, forms: Forms) -> Iterator[Lemma]:
         for fact in self.stated:

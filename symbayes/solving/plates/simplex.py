@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import unsolved
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.model.families.law import WEIGHTED
 from symbayes.model.plates.indices import fresh_letter, length, over, plus, put
 from symbayes.model.plates.model import PlateLaw
@@ -232,7 +232,7 @@ class Simplex:
         bound = Reduction("sum", multiplier * theta - weight, self.along)
         reason = say("That is the global maximum, since {} with equality only at 1 (Gibbs' inequality).", _LOG_BOUND)
         yield Step(reason, Rel((gain, bound, ZERO), ("<=", "=")))
-        yield Step(say("So this is the estimate."), equal(hat, weight / total))
+        yield Step(say("So this is the estimate."), equal(hat, weight / total), cue=Cue.ANNOUNCES)
 
 
 _LOG_BOUND = relation(call("log", Name("u")), "<=", Name("u") - 1)

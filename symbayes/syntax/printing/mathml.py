@@ -33,7 +33,8 @@ _LINKS = {*"=≈∝≠≤≥∼→⟹⟺", "&lt;", "&gt;"}
 class MathMLPrinter(TypesetPrinter):
     signs: ClassVar = {
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "~": "∼", "implies": "⟹", "iff": "⟺", "|": "∣", "||": "∥",
-        "oo": "∞", "...": "…", "integers": "ℤ", "indicator": "𝟏", "Entropy": "H", "MutualInformation": "I",
+        "oo": "∞", "...": "…", "integers": "ℤ", "indicator": "𝟏", "Entropy": "H", "CrossEntropy": "H",
+        "MutualInformation": "I",
         "complement": "c", "side+": "+", "side-": "−", "transpose": "⊤", "inv": "−1", "inverse transpose": "−⊤",
         "'": "′", "''": "″", "'''": "‴", "script comma": ",",
     }  # fmt: skip
@@ -122,6 +123,9 @@ class MathMLPrinter(TypesetPrinter):
 
     def below(self, operator: str, lines: Sequence[str]) -> str:
         return _element("munder", f'<mo lspace="0" rspace="0" movablelimits="true">{operator}</mo>', ", ".join(lines))
+
+    def over_some(self, op: str, rows: str) -> str:
+        return _element("munder", _large(op), rows)
 
     def ranging(self, op: str, span: IndexRange | Values) -> str:
         index = self.symbol(span.index)

@@ -37,7 +37,8 @@ class LatexPrinter(TypesetPrinter):
         "vs": r"\text{ vs }", "→": r"\to", "|": r"\mid",
         "∩": r"\cap", "∪": r"\cup", "complement": "^{c}", "side+": "^{+}", "side-": "^{-}", "×": r"\times",
         "oo": r"\infty", "...": r"\ldots", "integers": r"\mathbb{Z}", "indicator": r"\mathbf{1}",
-        "Entropy": "H", "MutualInformation": "I", "||": r"\parallel",
+        "Entropy": "H", "CrossEntropy": "H",
+        "MutualInformation": "I", "||": r"\parallel",
         "transpose": r"^{\top}", "inv": "^{-1}", "inverse transpose": r"^{-\top}", "⊙": r"\odot", "∇": r"\nabla",
         "𝟏": "1", "differential": r"\mathrm{d}",
         "∂": r"\partial ", "d": r"\,\mathrm{d}", "ℝ": r"\mathbb{R}", "script comma": r",\,", "sum": r"\sum",
@@ -99,6 +100,9 @@ class LatexPrinter(TypesetPrinter):
         if len(under) > _LONGEST_LIMIT:
             under = r"\substack{" + r" \\ ".join(lines) + "}"
         return (r"\operatorname*{arg\,max}" if operator == "arg max" else self.operator(operator)) + f"_{{{under}}}"
+
+    def over_some(self, op: str, rows: str) -> str:
+        return f"{_LARGE[op]}_{{{rows}}}"
 
     def ranging(self, op: str, span: IndexRange | Values) -> str:
         index = self.symbol(span.index)

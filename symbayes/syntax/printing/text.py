@@ -43,7 +43,8 @@ class UnicodePrinter(TextbookPrinter):
         "-": "−", "!=": "≠", "<=": "≤", ">=": "≥", "in": "∈", "implies": " ⇒ ", "iff": " ⇔ ", "oo": "∞", "...": "…",
         "complement": "ᶜ", "side+": "⁺", "side-": "⁻", "integers": "ℤ", "indicator": "1", "d": " d",
         "differential": "d",
-        "Entropy": "H", "MutualInformation": "I", "||": "∥",
+        "Entropy": "H", "CrossEntropy": "H",
+        "MutualInformation": "I", "||": "∥",
         "transpose": "ᵀ", "inv": "⁻¹", "inverse transpose": "⁻ᵀ",
         "'": "′", "''": "″", "'''": "‴",
     }  # fmt: skip
@@ -100,6 +101,9 @@ class UnicodePrinter(TextbookPrinter):
         is_plated = any(isinstance(each, Group | Indexed) for each in indices)
         sign = _LARGE.get(node.op, " ")
         return text.replace(f"{sign} ", f"{sign}ᵢ ", 1) if is_plated and text.startswith(f"{sign} ") else text, level
+
+    def over_some(self, op: str, rows: str) -> str:
+        return self.below(_LARGE[op], [rows])
 
     def ranging(self, op: str, span: IndexRange | Values) -> str:
         sign, index = _LARGE.get(op, op), self.symbol(span.index)

@@ -51,6 +51,7 @@ from symbayes.syntax.tree import (
     SetEnd,
     Text,
     Values,
+    multiply,
     node,
     relation,
 )
@@ -82,6 +83,10 @@ class TextbookPrinter(Printer):
 
     def ranging(self, op: str, span: IndexRange | Values) -> str:
         """The sign of an aggregate, with its limits."""
+        raise NotImplementedError
+
+    def over_some(self, op: str, rows: str) -> str:
+        """The sign of a sum or a product, with the rows that it takes under it."""
         raise NotImplementedError
 
     def fraction(self, top: str, bottom: str) -> Printed:
@@ -137,8 +142,12 @@ class TextbookPrinter(Printer):
         return self.symbol(node.base, index=f"({index})" if node.ranked else index), ATOM
 
     def subscript(self, node: Indexed) -> str:
-        """`ij` for single letters, and with commas otherwise."""
-        are_letters = all(isinstance(each, Name) and len(each.id) == 1 for each in node.indices)
+        """`ij` for single letters, `i1` for a letter and a digit, and with commas otherwise."""
+        first, *others = node.indices
+        is_digit = len(others) == 1 and isinstance(others[0], Num) and others[0].value in range(10)
+        are_letters = all(
+            isinstance(each, Name) and len(each.id) == 1 for each in ([first] if is_digit else node.indices)
+        )
         return ("" if are_letters else ",").join(map(self.text, node.indices))
 
     def on_indexrange(self, node: IndexRange) -> Printed:
@@ -164,12 +173,22 @@ class TextbookPrinter(Printer):
                 return self.bracket(self.text(inside), _FENCES[name]), ATOM
             case "hat", (inside,) if hatted := self.hat(inside):
                 return hatted
+            case "hat", (inside,):
+                return self.words("estimate of ") + self.at_least(OPEN, inside), OPEN
             case "factorial", (inside,):
                 return self.at_least(ATOM, inside) + "!", POWER
             case "integer", (inside,):
                 return self.at_least(SETS, inside) + self.infix("in") + self.sign("integers"), RELATION
             case "mod", (left, right):
                 return self.at_least(POWER, left) + self.infix("mod") + self.at_least(POWER, right), SETS
+            case "bits", (amount,):
+                return self.text(amount) + self.words(" bit" if amount == ONE else " bits"), SETS
+            case "log2", (inside,):
+                sign = self.below_right(self.operator("log"), Indexed("", TWO))
+                is_bare = _needs_no_brackets(inside)
+                return (
+                    (f"{sign} {self.text(inside)}", OPEN) if is_bare else (sign + self.bracket(self.text(inside)), ATOM)
+                )
             case "log", (inside,) if _needs_no_brackets(inside):
                 return f"{self.operator('ln')} {self.text(inside)}", OPEN
         return self.function(node.name) + self.bracket(self.commas(node.args)), ATOM
@@ -301,6 +320,9 @@ class TextbookPrinter(Printer):
         if op in ("all", "any") and not _is_event(body):
             quantifier = self.words(" for all " if op == "all" else " for some ")
             return self.at_least(RELATION, body) + quantifier + self.symbol(span.index), CHOICE
+        if isinstance(span, IndexRange) and span.low == ONE and (chosen := _of_a_group(node)):
+            rows = self.symbol(span.index) + self.sign(":") + " " + self.text(chosen[0])
+            return f"{self.over_some(op, rows)} {self.operand(chosen[1])}", OPEN
         differential = f"{self.sign('d')}{self.symbol(span.index)}" if op == "integral" else ""
         return f"{self.ranging(op, span)} {self.operand(body)}{differential}", OPEN
 
@@ -393,6 +415,21 @@ def tabled(part: Node) -> tuple[str, tuple[Node, ...]] | None:
             return ("z", ()) if is_standard else None
         case Call("quantile", (Call() as law, _)):
             return _tabled_law(law)
+    return None
+
+
+def _of_a_group(aggregate: Reduction) -> tuple[Node, Node] | None:
+    """The condition gᵢ = k and the term, of a sum or a product that takes only the rows with one label."""
+    match aggregate.op, aggregate.body:
+        case "sum", Mul((*factors, Call("indicator", (condition,)))):
+            term = multiply(factors)
+        case "prod", Choice(term, condition, otherwise) if otherwise == ONE:
+            pass
+        case _:
+            return None
+    match condition:
+        case Rel((Indexed(_, Name(row)), Name()), ("=",)) if row == aggregate.span.index:
+            return condition, term
     return None
 
 

@@ -45,7 +45,7 @@ class Responsibilities(EStep):
         taken = {*self.problem.order, *(span.index for span in (*inner, *(each for law in laws for each in law.spans)))}
         k = Name(fresh_letter(taken, (*filter(None, [values.index]), *"klrsuv")))
         self.values, other = replace(values, index=k.id), fresh_letter({*taken, k.id}, "lsuv")
-        self.r = r = self.array("r", self.values)
+        self.r = r = self.array("gamma" if "r" in self.problem.order else "r", self.values)
         low, high = literal(values.low), literal(values.high)
         self.listed: list[Node] = []  # the values, where the laws have a case for each
         if (
