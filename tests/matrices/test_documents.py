@@ -30,7 +30,7 @@ def test_only_the_letter_of_a_vector_or_a_matrix_is_bold():
 
 def test_an_entry_is_not_bold_and_a_vector_of_ones_is_not_the_number():
     derivation = symbayes.derive(ENTRIES)
-    assert "x_{i,1}" in derivation.latex()
+    assert "x_{i1}" in derivation.latex()
     assert r"\textbf{my\_w}" in derivation.latex()
     assert "𝟏ᵀ" in str(derivation)
 
