@@ -57,8 +57,8 @@ def accumulator(solved: Solved, constants: Mapping[str, Any] | None = None) -> "
     from symbayes.numeric.streams.accumulator import Accumulator
 
     if solved.problem.plates or solved.problem.matrices:
-        kind = "groups or several indices" if solved.problem.plates else "vectors or matrices"
-        raise CannotStream(f"it has {kind}, and an accumulator takes plain samples such as x[i]. Use evaluate")
+        kind = "has groups" if solved.problem.plates else "is solved with vectors or matrices"
+        raise CannotStream(f"it {kind}, and an accumulator keeps only single numbers. Use evaluate")
     problem = solved.problem
     if problem.data and not all(map(is_computable, solved.results)):  # it is for all data, not only the problem's own
         solved = solve(replace(problem, data={}))

@@ -87,6 +87,13 @@ def test_each_sample_has_its_own_size():
         two.accumulator().update(x=[1, 2]).result()
 
 
+def test_a_stated_size_is_that_of_the_whole_sample():
+    half = derive(f"{GAUSSIAN} for i in 1..4").accumulator().update(x=[1, 3])
+    assert half.merge(half).result() == {"mu": 2, "sigma^2": 1}
+    with pytest.raises(symbayes.SymbayesError, match="4 values of x"):
+        half.result()
+
+
 def test_constants_and_bad_data():
     trials = derive("x[i] ~ Binomial(m, p)")
     accumulator = trials.accumulator().update(x=[3, 5], m=10)

@@ -13,7 +13,7 @@ class _Checks:
     def __init__(self, axis: int | None = None, nan_on_error: bool = False, batch_ndim: int = 0) -> None:
         self.axis, self.nan_on_error, self.batch_ndim, self.passed = axis, nan_on_error, batch_ndim, np.array(True)
 
-    def read(self, samples: dict[str, ArrayLike], **constants: ArrayLike) -> list[Array]:
+    def read(self, samples: dict[str, ArrayLike], /, **constants: ArrayLike) -> list[Array]:
         """The samples' size, then each argument as floats. Observations run along the first axis."""
         arrays, size = {name: np.asanyarray(given) for name, given in (samples | constants).items()}, 0
         for name, values in arrays.items():

@@ -19,7 +19,7 @@ class ConditionError(ValueError):
 class _SortedChecks(_Checks):
     """For a caller that must tell bad data from a formula that fails."""
 
-    def read(self, samples: dict[str, ArrayLike], **constants: ArrayLike) -> list[Array]:
+    def read(self, samples: dict[str, ArrayLike], /, **constants: ArrayLike) -> list[Array]:
         try:
             return super().read(samples, **constants)
         except (TypeError, ValueError, OverflowError) as error:

@@ -50,7 +50,14 @@ class Accumulator:
         return self._defaults | self._stated
 
     def _gathered(self, data: Any) -> dict[str, Any]:
-        return gathered(self._problem, data, points_of(self._solutions))
+        """A batch may have any length, even where the whole sample has a stated one."""
+        scope = self._problem.scope
+        spans = {
+            name: span if names(span.high) else replace(span, high=Name(f"#{span.index}"))
+            for name, span in scope.samples.items()
+        }
+        given = gathered(replace(self._problem, scope=replace(scope, samples=spans)), data, points_of(self._solutions))
+        return {name: each for name, each in given.items() if not name.startswith("#")}
 
     def _compile(self) -> None:
         problem, constants = self._problem, self._constants

@@ -78,7 +78,7 @@ def accumulator_source(stream: Stream) -> list[str]:
 def _constructor(stream: Stream, tallies: list[TallyCode]) -> str:
     code, inputs = NumpyCode(stream.constants), stream.constants.inputs
     lines = [*code.arguments(()), *code.body(stream.constants.lines)] if inputs else []
-    lines += (f"self.{code.name(each.name)} = {code.name(each.name)}" for each in inputs)
+    lines += (f"self.known_{code.name(each.name)} = {code.name(each.name)}" for each in inputs)
     lines += (f"self._{each.variable} = {each.kind}(*np.zeros({len(each.tally.fields)}))" for each in tallies)
     parameters = ", ".join(("self", *["*"] * bool(inputs), *map(code.parameter, inputs)))
     return function_source(f"def __init__({parameters}) -> None:", lines, "")
@@ -98,7 +98,7 @@ def _update(tallies: list[TallyCode]) -> str:
             f"{own}=np.atleast_1d({own})" if own in needed else f"{own}={own}"
             for own in (name(e.name) for e in each.columns)
         ]
-        given += (f"{name(constant.name)}=self.{name(constant.name)}" for constant in each.constants)
+        given += (f"{name(constant.name)}=self.known_{name(constant.name)}" for constant in each.constants)
         has_rows = " or ".join(f"np.size({own})" for own in needed) or f"{name(each.columns[0].name)} is not None"
         merged = f"{each.merged}(self._{each.variable}, {each.tallied}({', '.join(given)}))"
         if tallies[1:]:
@@ -119,9 +119,9 @@ def _merge(stream: Stream, tallies: list[TallyCode]) -> str:
     constants = [*map(NumpyCode(stream.constants).name, (each.name for each in stream.constants.inputs))]
     lines = []
     if constants:
-        lines.append(f"if {' or '.join(f'self.{name} != other.{name}' for name in constants)}:")
+        lines.append(f"if {' or '.join(f'self.known_{name} != other.known_{name}' for name in constants)}:")
         lines.append(f'    raise ValueError("accumulators merge only if they agree on {" and ".join(constants)}")')
-    lines.append(f"both = type(self)({', '.join(f'{name}=self.{name}' for name in constants)})")
+    lines.append(f"both = type(self)({', '.join(f'{name}=self.known_{name}' for name in constants)})")
     lines += (
         f"both._{each.variable} = {each.merged}(self._{each.variable}, other._{each.variable})" for each in tallies
     )
@@ -132,6 +132,6 @@ def _merge(stream: Stream, tallies: list[TallyCode]) -> str:
 def _result(stream: Stream, tallies: list[TallyCode]) -> str:
     name = NumpyCode(stream.constants).name
     given = [f"self._{each.variable}" for each in tallies]
-    given += (f"self.{name(each.name)}" for each in constants_in(stream.result, tallies))
+    given += (f"self.known_{name(each.name)}" for each in constants_in(stream.result, tallies))
     about = "The results on the rows so far. It raises ValueError if there are none."
     return function_source("def result(self) -> Estimate:", [f"return _result({', '.join(given)})"], about)

@@ -67,19 +67,20 @@ class Streamer:
         )
         self.namer = Namer((*(each.name for each in self.inputs), *names(*self.spans), *self.domain.indices, *searched))
         self.unseen: set[str] = set()
-        self.restatements: dict[Node, Node] = {}
+        self.restatements: dict[tuple[Node, bool], Node] = {}
         self.statistics = {span: Statistics(span, self.domain, self.namer, self.unseen) for span in self.spans}
         for span, statistics in earlier.items():
             for weight, moments in statistics.moments.items():
                 for column in (each for each in moments.means if each not in statistics.floors):
                     self.statistics[span].mean(column, self.statistics[span].under(weight))
         for plan in self.plans:
-            self.result(plan)
+            self.rest_of(plan)
 
     def restated(self, root: Node, bound: bool = False) -> Node:
         """In terms of the fields. In a `bound` on rounding error, a sum of sizes may be replaced by a larger one."""
-        if root in self.restatements:
-            return self.restatements[root]
+        for key in ((root, False), (root, bound)):
+            if key in self.restatements:
+                return self.restatements[key]
         if isinstance(root, Indexed) and (
             root.ranked or not (isinstance(root.index, Name) and self.domain.varies(root))
         ):
@@ -89,8 +90,7 @@ class Streamer:
             found = self.statistics[root.span].value(root.op, self.restated(root.body, bound), bound)
         else:
             found = _tidied(root.map(lambda part: self.restated(part, bound)))
-        if not bound:
-            self.restatements[root] = found
+        self.restatements[key] = found
         return found
 
     def is_on_constants(self, check: Check) -> bool:
@@ -132,8 +132,8 @@ class Streamer:
             elif not all(each.optional for each in samples):
                 yield Check(relation(count, ">", 0), f"some values of {listed}", None, (count.id,))
 
-    def result(self, plan: Plan) -> Plan:
-        """The rest of a plan, once its checks on constants and on single rows are made."""
+    def rest_of(self, plan: Plan) -> tuple[list[Check | Maximise], dict[str, Node]]:
+        """Its steps and outputs in terms of the fields, once its checks on constants and on single rows are made."""
         whole = _inlined(plan)
         steps: list[Check | Maximise] = [*self.sizes(plan)]
         for line in whole.lines:
@@ -145,7 +145,10 @@ class Streamer:
                 holds = self.restated(line.holds, line.rounding)
                 if not (line.rounding and isinstance(holds, Rel) and holds.terms[0] == ZERO):
                     steps.append(replace(line, holds=holds))
-        outputs = {name: self.restated(output) for name, output in whole.outputs.items()}
+        return steps, {name: self.restated(output) for name, output in whole.outputs.items()}
+
+    def result(self, plan: Plan) -> Plan:
+        steps, outputs = self.rest_of(plan)
         fields = [Input(name) for statistics in self.statistics.values() for name in statistics.fields]
         inputs = (*fields, *(each for each in plan.inputs if not (each.span or each.optional)))
         return replace(self.plan(inputs, *self.shared(steps, outputs)), finite=plan.finite)
