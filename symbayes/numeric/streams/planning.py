@@ -109,7 +109,8 @@ class Streamer:
 
     def tally(self, statistics: Statistics) -> Tally:
         span, fields = statistics.span, {name: Name(name) for name in statistics.fields}
-        columns = [each for each in self.inputs if each.span == span]
+        batch = replace(span, high=statistics.count)  # of any length, even where the whole has a stated one
+        columns = [replace(each, span=batch) for each in self.inputs if each.span == span]
         checks = [check for check in self.checks if check.span == span]
         if not all(statistics.is_raw(self.restated(check.holds)) for check in checks):
             raise statistics.refusal()
