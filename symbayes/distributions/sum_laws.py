@@ -65,6 +65,8 @@ def of_sum(
             work.step(say(_MULTIPLY), None if space.given else Rel((shown(expr), family), ("~",)))
             return Distribution(build_law(family, (Name(point.name),)), statistic=point)
         value, needs = context.neat(generating.value, facts), tuple(map(context.tree, generating.conditions))
+        if are_squares and (inverse := factored(generating.value**-2)).is_polynomial(t):
+            value = 1 / call("sqrt", context.neat(inverse, facts))
         factors.append(_over_sample(value, generating.value, whole, context))
         holding += needs
         if not is_quoted:

@@ -1,11 +1,12 @@
 """The first steps of every derivation: the likelihood, its logarithm, and its sums taken apart."""
 
 from dataclasses import replace
+from functools import partial
 
 import sympy
 
 from symbayes.algebra.arithmetic import parts_of, product_of, sum_of
-from symbayes.algebra.bridge import Aggregate, Expr, moves
+from symbayes.algebra.bridge import Aggregate, Expr, moves, to_sympy
 from symbayes.algebra.sums import joined, outside_sums, upright
 from symbayes.derivation.step import Step
 from symbayes.estimation.context import EstimationContext
@@ -14,7 +15,7 @@ from symbayes.syntax import tree
 from symbayes.syntax.prose import say
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import Alias, Call, Node, call, equal
-from symbayes.syntax.walk import mentions, names, walk
+from symbayes.syntax.walk import mentions, names, rewrite, walk
 
 
 def labels_of(context: EstimationContext, written: Node, with_prior: bool) -> tuple[Alias, Alias]:
@@ -69,12 +70,20 @@ def opening_steps(
     taken = normal
     if has_sums:
         taken = context.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
+    if with_prior and isinstance(model.prior, tree.Choice):
+        taken = rewrite(taken, partial(_by_name, context))
     definition = Alias(call("log", product.shown), label.meaning)
     reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
     if not steps and all(isinstance(each, tree.Call) and each.name == "exp" for each in model.likelihoods):
         return Step(say("Start from the log-likelihood."), equal(label, taken)), *apart  # it was typed as one
     steps.append(Step(say(reason), equal(label, definition, taken)))
     return (*steps, *apart)
+
+
+def _by_name(context: EstimationContext, part: Node) -> Node:
+    """A prior with a case for each value goes by its name, once it has been written out."""
+    is_prior = isinstance(part, tree.Choice) and to_sympy(part) == to_sympy(context.model.prior)
+    return Alias(tree.Operator("pdf", tuple(context.nodes.values())), part) if is_prior else part
 
 
 def _gated(law: Law, context: EstimationContext) -> Node:

@@ -22,7 +22,7 @@ from symbayes.syntax.tree import Group, Name, Node, Operator, Rel
 from symbayes.syntax.walk import literal
 
 _MOST_CELLS = 2000
-_MOST_WORKED = 12
+_MOST_WORKED = 8
 
 
 def is_table(space: SampleSpace, asked: Operator) -> bool:

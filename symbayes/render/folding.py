@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from symbayes.derivation.result import Result
 from symbayes.derivation.step import Chart, Cue, Graph, Step, Table
@@ -20,6 +20,7 @@ from symbayes.syntax.printing import prose_text, unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
+    Add,
     ArgMax,
     Call,
     Derivative,
@@ -27,6 +28,7 @@ from symbayes.syntax.tree import (
     Leaf,
     Limit,
     Logic,
+    Mul,
     Name,
     Node,
     Operator,
@@ -129,7 +131,7 @@ class Folder:
         is_on_data, announces = step.cue == Cue.ON_DATA, step.cue == Cue.ANNOUNCES
         reason, claim = self._without_data(step.reason) if is_on_data else step.reason, step.claim
         words, has_formulas = prose_text(reason), any(isinstance(part, Node) for part in reason)
-        claims = (self._trimmed(claim) if is_on_data else claim,) if claim else ()
+        claims = (self._trimmed(claim) if is_on_data else _without_reordering(claim),) if claim else ()
         move = Move(reason, claims, step.conditions, step.figure, cue=step.cue)
         if step.cue == Cue.QUOTES:
             step = replace(step, steps=())
@@ -293,6 +295,18 @@ def _ends(claim: Node) -> Node:
     if not isinstance(claim, Rel) or claim.ops[:2] not in (("=", "="), ("∝", "∝")):
         return claim
     return _ends(Rel((claim.terms[0], *claim.terms[2:]), claim.ops[1:]))
+
+
+def _without_reordering(claim: Node) -> Node:
+    """A chain without a middle link that has the terms or factors of the next, in another order."""
+    if not isinstance(claim, Rel):
+        return claim
+    for place, (link, after) in enumerate(pairwise(claim.terms[1:]), 1):
+        is_alike = isinstance(link, Add | Mul) and type(link) is type(after) and claim.ops[place] == "="
+        if is_alike and sorted(map(unicode, link.children())) == sorted(map(unicode, after.children())):
+            terms, ops = claim.terms[:place] + claim.terms[place + 1 :], claim.ops[:place] + claim.ops[place + 1 :]
+            return Rel(terms, ops)
+    return claim
 
 
 def _consequences(claim: Node) -> Iterator[Node]:

@@ -15,6 +15,7 @@ from symbayes.syntax.tree import (
     Alias,
     Call,
     Choice,
+    Div,
     Group,
     Indexed,
     Name,
@@ -25,6 +26,7 @@ from symbayes.syntax.tree import (
     Text,
     call,
     equal,
+    multiply,
     relation,
 )
 from symbayes.syntax.walk import literal, names, outermost, substitute, walk
@@ -196,6 +198,10 @@ def _headline(result: Result, observed: Sequence[str]) -> Node | None:
             return equal(
                 Operator("pdf", tuple(map(_new, args)) if name == "Predictive" else args, given), result.formula
             )
+        case Div(Operator("Cov", args, given), Call("sqrt", (spread,))), statement if result.formula is not None:
+            if spread == multiply(Operator("Var", (each,), given) for each in args):
+                rest = statement if isinstance(statement, Rel) else equal(result.subject, result.formula)
+                return Rel((Operator("Corr", args, given), *rest.terms[1:]), rest.ops)
         case Operator("Stationary", args), None if result.formula is not None:
             return equal(Name("pi") if isinstance(result.formula, Group) else Call("pi", args), result.formula)
     if result.statement is not None:

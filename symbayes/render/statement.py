@@ -163,6 +163,8 @@ def _support(law: Law) -> tuple[Node, ...]:
             is_short = isinstance(high, Num) and high.value - low.value <= 3
             listing = range(int(low.value), int(literal(high) or 0) + 1)
             values = tuple(map(node, listing)) if is_short else (low, node(low.value + 1), DOTS, high)
+        case [Rel((_, Group()), ("in",))]:
+            return tuple(bounds)
         case _:
             return (*bounds, *whole)
     return (relation(variable, "in", Group("{}", values)),)

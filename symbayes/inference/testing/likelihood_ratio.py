@@ -23,6 +23,7 @@ from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import at_estimates, estimates, values_in
 from symbayes.inference.testing.hypotheses import Restriction, hypotheses_of, relations_in, restriction
+from symbayes.model.families.construction import tidied
 from symbayes.model.problem import Estimate
 from symbayes.syntax.chances import both
 from symbayes.syntax.printing import plain
@@ -197,7 +198,7 @@ def shown_ratio(work: Builder, null: Node, whole: Fit, fit: Fit) -> Node:
     ratio = label(work, whole, fit)
     is_short = not work.search and sum(1 for _ in walk(ratio)) <= _LONGEST_SHOWN
     reason = say("Divide the greatest likelihood under {} by the greatest overall.{}", null, zero)
-    work.step(reason, chain(ratio, *[without_aliases(ratio)] * is_short, formula))
+    work.step(reason, chain(ratio, *[tidied(without_aliases(ratio))] * is_short, formula))
     return formula
 
 

@@ -23,7 +23,7 @@ from symbayes.inference.testing.hypotheses import Restriction, unknowns_in
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Call, Choice, Name, Node, call, node, relation
+from symbayes.syntax.tree import Call, Choice, Name, Node, add, call, node, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 VARIABLE, _POINT = Name("_pivot"), Name("_point")
@@ -73,6 +73,9 @@ class Pivot:
         if self.named_unit is not None:
             return self.named_unit
         if self.spread is None and not context.holds_data(self.unit):
+            shares = sympy.Add.make_args(sympy.expand(self.unit**2))  # one for each sample
+            if shares[1:] and any(each.exp == sympy.S.Half for each in self.unit.atoms(sympy.Pow)):
+                return call("sqrt", add(context.neat(each, facts) for each in shares))
             return context.neat(self.unit, facts)
         return call("sqrt", context.neat(self.unit**2, facts))
 

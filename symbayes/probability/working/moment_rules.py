@@ -121,6 +121,7 @@ def _spreads(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Ide
         remark = ", and a constant factor comes out squared" if any(size != ONE for size, _ in sizes) else ""
         yield Identity(say("{}{}.", reason, remark), add(parts))
     yield from _from_moments(kb, target)
+    yield from _bilinear(kb, target, given)
     yield from by_total_variance(kb, target)
     if target.name == "Var":
         formula = _mean(first**2, given) - _mean(first, given) ** 2
@@ -128,6 +129,22 @@ def _spreads(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Ide
     else:
         formula = _mean(Mul((first, second)), given) - Mul((_mean(first, given), _mean(second, given)))
         yield Identity(say("The covariance is the mean product less the product of the means."), formula)
+
+
+def _bilinear(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Identity]:
+    """For a covariance of two sums in the same independent terms."""
+    first, *others = (
+        {core: scale for scale, core in terms if core != ONE} if len({core for _, core in terms}) == len(terms) else {}
+        for terms in (linear_terms(kb.space.expanded(each), kb.space.bases) for each in target.args)
+    )
+    cores = list(dict.fromkeys(core for side in (first, *others) for core in side))
+    if target.name == "Cov" and others and cores[1:] and kb.are_independent(cores, given):
+        (second,) = others
+        if shared := [core for core in first if core in second]:
+            parts = (_scaled(first[each], _scaled(second[each], Operator("Var", (each,), given))) for each in shared)
+            yield Identity(
+                say("Covariance is linear in each argument, and that of independent terms is 0."), add(parts)
+            )
 
 
 def _scaled(scale: Node, formula: Node) -> Node:
