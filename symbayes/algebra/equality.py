@@ -30,7 +30,13 @@ def provably_equal(first: Node | Expr, second: Node | Expr, facts: Facts) -> boo
     if is_zero(a - b):
         return True
     side = sign(a, facts).side
-    return side != 0 and side == sign(b, facts).side and is_zero(canonical(a**2 - b**2, facts))
+    if side == 0 or side != sign(b, facts).side:
+        return False
+    if is_zero(canonical(a**2 - b**2, facts)):
+        return True
+    if not (a.has(sympy.exp) and all(sign(side * each, facts).positive for each in (a, b))):
+        return False
+    return is_zero(canonical(log_of(factored(side * a), facts) - log_of(factored(side * b), facts), facts))
 
 
 def canonical(expr: Expr, facts: Facts) -> Expr:

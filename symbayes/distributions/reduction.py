@@ -187,7 +187,7 @@ def _by_cochran(work: Builder, done: Reduced, law: Law, alone: Space) -> Reduced
             return factored(part)
         return rebuilt(part, cancelled) if part.args and not isinstance(part, Aggregate) else part
 
-    done = replace(done, expr=cancelled(outside_sums(expr, split.changes)))
+    done = replace(done, expr=cancelled(without_means(outside_sums(expr, split.changes))))
     for part, statistic in sorted(split.parts.items(), key=lambda pair: pair[0] != split.remainder):
         if done.expr.has(part):
             alone = replace(alone, letters=done.space.letters, facts=done.space.facts.plus(work.needs))

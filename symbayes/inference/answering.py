@@ -313,7 +313,12 @@ def _moment(work: Builder, asked: Operator, frequentist: bool) -> Answer:
         [law for law in averaged if law in model.observations and not any(Name(name) in given for name in law.names)],
     )
     asked = Operator(asked.name, args, given)
-    return _OF_LAWS[asked.name](work, asked, space) if asked.name in _OF_LAWS else Answer(operate(work, asked, space))
+    if asked.name in _OF_LAWS:
+        return _OF_LAWS[asked.name](work, asked, space)
+    found = operate(work, asked, space)
+    if any(_is_call(part, "LogLikelihood") for each in whole for part in walk(each)) and not has_numeric_part(found):
+        found = in_logarithms(context, to_sympy(found))
+    return Answer(found)
 
 
 def _require_prior(context: Context, asked: Operator, is_of_data: bool) -> None:

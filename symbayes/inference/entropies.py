@@ -23,19 +23,21 @@ from symbayes.distributions.expectation import expect
 from symbayes.distributions.integration import at_value, expectation, written_out
 from symbayes.distributions.joint import joint_of
 from symbayes.distributions.laws import law_of
-from symbayes.distributions.moments import Moments
+from symbayes.distributions.moments import Moments, operate
 from symbayes.distributions.space import Space, as_quantity, lattice_of, space_of
 from symbayes.distributions.working.quoting import quotation, use
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import with_estimators
+from symbayes.inference.evidence import evidence
 from symbayes.inference.laws import distribution_of
+from symbayes.inference.likelihood import log_likelihood_answer
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.information import DIVERGENCES, JOINT, Side, entropy, grouped, is_law, joint_entropies, sides_of
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call, equal, node
-from symbayes.syntax.walk import substitute, without_aliases
+from symbayes.syntax.walk import has_numeric_part, substitute, without_aliases
 
 _DEFINITIONS = {
     "Entropy": "the mean of −ln p",
@@ -50,6 +52,8 @@ def measure(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     sides = [Side(*(tuple(with_estimators(work, each) for each in part) for part in side)) for side in sides_of(asked)]
     if any(isinstance(each, Reduction) and each.op == JOINT for side in sides for part in side for each in part):
         raise unsolved("This is worked out for a stated number of variables, or for a statistic of the sample.")
+    if any(_is_of_unknowns(each) for side in sides for each in side.members):
+        return Answer(_of_joint_posterior(work, asked, sides))
     formulas = [each for side in sides for each in (*side.members, *side.given) if not is_law(each)]
     space = space_of(context, formulas, with_priors=not frequentist)
     averaged = space.ancestors(space.laws_in(*map(as_quantity, formulas)))
@@ -73,6 +77,30 @@ def _variables(side: Side, space: Space) -> tuple[Node, ...]:
 
 def _events(side: Side, space: Space) -> tuple[Node, ...]:
     return tuple(each for each in side.given if each not in _variables(side, space))
+
+
+def _is_of_unknowns(member: Node) -> bool:
+    return isinstance(member, Call) and member.name in ("Posterior", "Prior") and len(member.args) > 1
+
+
+def _of_joint_posterior(work: Builder, asked: Operator, sides: Sequence[Side]) -> Node:
+    """By Bayes' rule, the posterior over the prior is the likelihood over the evidence."""
+    context = work.context
+    joint = joint_of(context, context.model.observations)
+    match [(each.name, {*each.args}) for side in sides for each in (*side.members, *side.given) if is_law(each)]:
+        case [("Posterior", own), ("Prior", other)] if asked.name == "KL" and own == other == {*joint.unknowns}:
+            fit = log_likelihood_answer(work, Call("LogLikelihood", joint.unknowns)).formula
+            total = evidence(work, Call("Evidence", joint.data)).formula
+        case _:
+            raise unsolved("Of several unknowns, symbayes has only the divergence of the posterior from the prior.")
+    assert fit is not None and total is not None
+    mean = Operator("E", (fit,), joint.data)
+    accuracy = operate(work, mean, space_of(context, (fit, *joint.data), with_priors=True))
+    accuracy = accuracy if has_numeric_part(accuracy) else in_logarithms(context, to_sympy(accuracy))
+    formula = accuracy - call("log", total)
+    reason = "The posterior over the prior is the likelihood over the evidence. Average its logarithm."
+    work.step(say(reason), chain(asked, mean - call("log", total), formula))
+    return formula
 
 
 # The law of one formula, or of two

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from symbayes.derivation.builder import chain, unsolved
 from symbayes.derivation.result import Result, Solution, Status
@@ -13,7 +14,7 @@ from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.model.problem import Find
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ZERO, Alias, Call, Div, Mul, Name, Node, Pow, Reduction, add, call, multiply
-from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk, without_hats
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,12 +91,31 @@ def logged(part: Node) -> Node:
     return log(part.args[0])
 
 
+def is_likelihood(part: Node) -> TypeGuard[Call]:
+    return isinstance(part, Call) and part.name in ("Likelihood", "LogLikelihood")
+
+
+def with_likelihoods(context: Context, formula: Node) -> tuple[Node, list[Step]]:
+    """With each `LogLikelihood(w)` and `Likelihood(w)` written out, also at an estimate."""
+    steps: list[Step] = []
+
+    def written(part: Node) -> Node:
+        if not is_likelihood(part):
+            return part.map(written)
+        unknowns = [*map(without_hats, part.args)]
+        if not all(isinstance(each, Name) or is_bare_square(each) for each in unknowns):
+            raise unsolved("A likelihood is a function of names, as in LogLikelihood(w).")
+        found = log_likelihood(context, unknowns)
+        steps.extend(each for each in found.steps if each not in steps)
+        hats = {each: call("hat", each) for each, typed in zip(unknowns, part.args, strict=True) if each != typed}
+        roots = {each.base: call("sqrt", hat) for each, hat in hats.items() if isinstance(each, Pow)}
+        value = rewrite(substitute(found.formula, {**hats, **roots}), lambda each: logged(each) if hats else each)
+        return value if part.name == "LogLikelihood" else call("exp", value)
+
+    return written(formula), steps
+
+
 def likelihood_of(context: Context, goal: Find) -> Solution:
-    """`LogLikelihood(w)` or `Likelihood(w)`."""
-    assert isinstance(goal.asked, Call)
-    if not all(isinstance(each, Name) or is_bare_square(each) for each in goal.asked.args):
-        raise unsolved("A likelihood is a function of names, as in LogLikelihood(w).")
-    found = log_likelihood(context, goal.asked.args)
-    formula = found.formula if goal.asked.name == "LogLikelihood" else call("exp", found.formula)
+    formula, steps = with_likelihoods(context, goal.asked)
     result = Result(goal.name, Status.DETERMINED, goal.asked, formula, context.algebra.inverses_needed(formula))
-    return Solution(say("{}", goal.asked), (result,), found.steps)
+    return Solution(say("{}", goal.asked), (result,), tuple(steps))

@@ -8,8 +8,10 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate, unknowns_of
-from symbayes.matrices.gradients import DERIVATIVES, with_derivatives
+from symbayes.matrices.gaussians.working import plainest
+from symbayes.matrices.gradients import DERIVATIVES, has_derivative, with_derivatives
 from symbayes.matrices.information import INFORMATION, Worked, information, parameters_of
+from symbayes.matrices.likelihood import is_likelihood, with_likelihoods
 from symbayes.matrices.moments import Moments
 from symbayes.model.matrices.laws import WISHARTS, definite
 from symbayes.model.problem import Estimate, Find
@@ -40,6 +42,8 @@ def worked_out(context: Context, formula: Node) -> Worked:
     def informed(part: Node) -> Node:
         if _is_call(part, ("SE",)):
             return gather(*_standard_error(context, part))
+        if is_likelihood(part) and not has_derivative(formula):
+            return gather(*with_likelihoods(context, part))
         return gather(*information(context, part)) if _is_call(part, INFORMATION) else part
 
     def averaged_inside(part: Node) -> Node:
@@ -143,6 +147,8 @@ def moment_of(context: Context, goal: Find) -> Solution:
     if not has_operator(goal.asked) and (simple := context.algebra.tidy(found)) != found:
         found = simple
         steps.append(Step(say("Simplify."), equal(goal.asked, found)))
+    if any(map(is_likelihood, walk(goal.asked))) and (simple := plainest(context.algebra, found)) != found:
+        steps.append(Step(say("Put in the estimates."), equal(goal.asked, found := simple)))
     if has_operator(found) and without_aliases(found) == without_aliases(goal.asked):
         raise unsolved("Nothing in the problem gives {}.", goal.asked)
     result = Result(goal.name, Status.DETERMINED, goal.asked, found, conditions)

@@ -41,6 +41,7 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Operator,
+    Reduction,
     Rel,
     equal,
 )
@@ -137,7 +138,9 @@ class Contents:
         noises = [law for law in self.laws if law.span and mentions(meaning, law.names)]
         asked = [goal.nodes[0] for goal in self.goals if goal.kind != "estimate"]
         needs_law = bool(self.estimates) or not asked or any(map(is_about_model, asked))
-        if noises and needs_law:
+        sums = (part for part in walk(meaning) if isinstance(part, Reduction))
+        is_statistic = is_about_model(meaning) or any(mentions(each, law.names) for each in sums for law in noises)
+        if noises and needs_law and not is_statistic:  # a residual is no new response
             noise = min(noises, key=lambda law: law.names[0] in self.hidden)
             if not noise.is_worked_out:
                 raise SymbayesError(f"give {name} its own law, and say there how it is censored or truncated.")

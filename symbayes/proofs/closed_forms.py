@@ -8,7 +8,7 @@ from itertools import chain, islice, starmap
 from typing import TypeAlias
 
 from symbayes.algebra.equality import provably_equal
-from symbayes.algebra.signs import follows
+from symbayes.algebra.signs import facts_in, follows
 from symbayes.derivation.builder import NoAnswer
 from symbayes.derivation.result import Solution, Status
 from symbayes.derivation.step import Cue, Step, under
@@ -48,13 +48,14 @@ def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
     if not all(map(comparison.is_shown, worked.values())):
         return unsolved(goal, UNDECIDED, list(comparison.steps))
     given = tuple(equal(Name(name), as_node(each, 40)) for name, each in problem.data.items())
+    needs = tuple(comparison.needs)
     end = Step(
         say("So the claim holds{}.", " on the data" * bool(given)),
         goal.claim,
-        given,
+        (*given, *needs),
         cue=None if given else Cue.ANNOUNCES,
     )
-    return verdict(goal, Status.PROVED, [*comparison.steps, end])
+    return verdict(goal, Status.PROVED, [*comparison.steps, end], conditions=needs)
 
 
 class _Comparison:
@@ -65,6 +66,7 @@ class _Comparison:
         self.valued = {*self.context.constants, *self.context.indices, *problem.data}  # in each environment
         self.steps: dict[Step, None] = {}
         self.conditions: list[Node] = []
+        self.needs: dict[Node, None] = {}  # those of the conditions that a proof rests on
 
     def closed_form(self, side: Node) -> Node:
         meaning = self.problem.defined(side)
@@ -129,9 +131,13 @@ class _Comparison:
         facts = context.signs.plus(context.consequences(self.known))
         plain, *conditions = (each.map(self._on_data) for each in (claim, *self.conditions))
         left, right = map(context.expr, plain.children())
+        if is_about_model(self.problem.defined(context.claim)) and not self.problem.data:
+            # An estimate or a posterior is only defined under its conditions, so a claim about one inherits them.
+            self.needs |= dict.fromkeys(each for each in conditions if not follows(each, facts))
+            facts, conditions = facts.plus(fact for each in self.needs for fact in facts_in(each)), []
         is_true = provably_equal(left, right, facts) if claim.ops == ("=",) else follows(plain, facts)
         if not {*self.problem.data, *context.indices} >= {*names(claim, *self.conditions)}:
-            is_consistent = bool(self.steps) and any(constant_values(context, self.known))
+            is_consistent = bool(self.steps) and any(constant_values(context, [*self.known, *self.needs]))
             return is_consistent and is_true and all(follows(each, facts) for each in conditions)
         with suppress(Undefined):
             for env in islice(self.environments(claim), 1):

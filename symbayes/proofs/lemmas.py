@@ -11,6 +11,7 @@ from symbayes.algebra.bridge import symbol
 from symbayes.algebra.signs import sign
 from symbayes.derivation.step import Step
 from symbayes.proofs.averaging import Averaging
+from symbayes.proofs.logarithms import weighted_logarithms
 from symbayes.proofs.logic import all_of, complement_of, simple_events, threshold
 from symbayes.proofs.matching import subtrees
 from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, certified, gap_of
@@ -30,6 +31,7 @@ from symbayes.syntax.tree import (
     Operator,
     Reduction,
     Rel,
+    add,
     call,
     equal,
     multiply,
@@ -77,7 +79,7 @@ class Lemmas:
         context, seen = self.context, set()
         of_means = has_operator(self.target) and not context.is_random(self.target)
         kinds = (self.assumed, self.regions, self.squares, self.pointwise, self.tails, self.unions)
-        for kind in (*kinds, self.cauchy_schwarz, self.jensen, self.tangents):
+        for kind in (*kinds, self.cauchy_schwarz, self.jensen, self.tangents, self.gibbs):
             for each in kind():
                 lemma = each if isinstance(each, Lemma) else self._inspected(each)
                 if key(lemma.node) not in seen and not (of_means and context.is_random(lemma.node)):
@@ -252,6 +254,22 @@ class Lemmas:
                 yield Lemma.of(certified(part - 1 - part.args[0], "The function exp is {} at 0.", _TANGENT[1]))
             elif part.name == "log":
                 yield Lemma.of(certified(part.args[0] - 1 - part, "The function log is {} at 1.", _TANGENT[-1]))
+
+    def gibbs(self) -> Iterator[Lemma]:
+        """Each w ln r is at least w (1 - 1/r), once the logarithms that have the same weight w are joined."""
+        context = self.context
+        if has_operator(self.target) or not any(each.name == "log" for each in subtrees(Call, self.target)):
+            return
+        average = next(iter(self.averaged), None)
+        bounds = []
+        for weight, ratio in weighted_logarithms(context.expr(self.target), context.signs):
+            w, r = context.node(weight), context.node(ratio)
+            if not (context.sign(w).nonnegative and context.sign(r).positive):
+                return
+            bounds.append(w * (call("log", r) - 1 + context.node(1 / ratio)))
+        if bounds:
+            found = certified(add(bounds), "The function log is {} at 1. So ln r ≥ 1 − 1/r.", _TANGENT[-1])
+            yield averaged(average, found) if average else Lemma.of(found)
 
 
 def _arguments(insides: Iterable[Node], average: Averaging) -> Iterator[Node]:

@@ -141,7 +141,7 @@ def test_an_empty_group_refutes_a_count_of_groups():
         (NORMAL + "find E[sqrt(y[1, 1])^2]", "unsolved", "may be negative"),
         (NORMAL + "find E[sum(y[1, j] for j in 1..m + 1)]", "unsolved", "have no law"),
         (NORMAL + "find E[y[1, 1]*Z]", "unsolved", "no law"),
-        (NORMAL + MEANS + "prove r[1], r[2] independent", "unsolved", "no method"),
+        (NORMAL + MEANS + "prove r[k], r[l] independent", "unsolved", "not shown"),
         (NORMAL.replace("Normal(mu[k], sigma^2)", "Cauchy(mu[k], 1)") + "find E[y[1, 1]]", "undefined", "not exist"),
         ("y[k, j] ~ Poisson(r[k]) for k in 1..K, j in 1..m truncated to y > 0; find E[y[1, 1]]", "unsolved", "kind"),
         ("y[k, j] ~ Poisson(r[k]) for k in 1..K, j in 1..m; r[k] ~ Normal(0, 1); find E[y[1, 1]]", "unsolved", "needs"),

@@ -48,7 +48,6 @@ def value(text, **data):
         (DIE + "find E[p[k] | x, x_new]", "unlike x_new"),
         (GROUPS + "r[k] = 2*mu[k]; find E[mu[k] | y, r]", "unlike r"),
         (GROUPS + "find E[sum(mu[k] for k in 1..K) | y]", "from one group"),
-        (GROUPS + "find E[mu[k] | y] - E[mu[k]]", "different things"),
         (GROUPS + "assume y[i] > mu[g[i]]; find E[mu[k] | y]", "yᵢ > μₖ"),
         (GROUPS + "assume mu[k] > mu[k-1]; find E[mu[k] | y]", "μₖ > μₖ₋₁"),
         (GROUPS + "find BayesFactor(mu[1] = 0)", "no method"),

@@ -9,6 +9,8 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, facts_in, holds
+from symbayes.algebra.statistics import is_aggregate
+from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.derivation.builder import Builder, undefined
 from symbayes.distributions.expectation import Mean, expect, is_event, label_of, note, quietly
 from symbayes.distributions.integration import Integrated
@@ -80,6 +82,9 @@ def _unweighted(work: Builder, expr: Expr, space: Space) -> tuple[Expr, tuple[No
 def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if space.joint is None or space.laws_in(expr):
         return None
+    if not is_aggregate(expr, "sum"):  # a sum that holds an unknown is a polynomial in it, with statistics as weights
+        own = (each for each in statistics_in(expr) if each.op == "sum" and space.is_random(each))
+        expr = outside_sums(expr, {each: total(each.body, each, space.facts) for each in own})
     if space.marginal:
         found = space.marginal.average(work.context, expr, space.facts)
     else:

@@ -321,7 +321,7 @@ def _require_nonzero(work: Builder, expr: Expr, space: Space) -> None:
             continue
         if any(law.discrete for law in laws) or factor.has(sympy.floor, sympy.ceiling, sympy.Derivative, sympy.Subs):
             raise Unworkable("it may take some values with a positive probability, and so have no density")
-        work.require([Fact(factor, "!=")] * (not laws), space.facts)
+        work.prefer([Fact(factor, "!=")] * (not laws), space.facts)
 
 
 def _on_branch(work: Builder, done: Reduced, law: Law, x: Expr, solution: _Solution) -> Mean:

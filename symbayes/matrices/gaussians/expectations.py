@@ -1,44 +1,45 @@
 """Means, covariances, modes and probabilities, given what stands after the bar."""
 
-from dataclasses import replace
+from contextlib import suppress
 from fractions import Fraction
 
-from symbayes.derivation.builder import unsolved
+from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
+from symbayes.matrices.gaussians.compound import chained, mean_under, student, unseen_scale
 from symbayes.matrices.gaussians.conditioning import conditional
 from symbayes.matrices.gaussians.given import Given, unseen
 from symbayes.matrices.gaussians.joint import Joint
 from symbayes.matrices.gaussians.laws import Worked, finished, members, normal_law
-from symbayes.matrices.gaussians.network import bearing_on
 from symbayes.matrices.gaussians.wishart import Scale, scale_law, scale_posterior
 from symbayes.matrices.gaussians.working import Working
-from symbayes.matrices.moments import Moments
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.prose import Phrase, say
 from symbayes.syntax.tree import ONE, ZERO, Call, Group, Name, Node, Operator, Rel, call, equal, node, relation
-from symbayes.syntax.walk import literal, mentions, names, substitute, without_aliases
+from symbayes.syntax.walk import literal, mentions, substitute, without_aliases
 
 
 def moment(context: Context, asked: Operator, given: Given) -> Worked:
-    if prior := scale_law(context, Group("()", asked.args), given):
-        scale = scale_posterior(context, prior, given)
-        return _concluded(scale.work, asked, _of_scale(scale, asked, given), given, "Take it under that law.")
-    if prior := _unseen_scale(context, asked, given):
-        return _over_scale(context, asked, given, prior)
+    if prior := unseen_scale(context, given, *asked.args):
+        with suppress(NoAnswer):
+            if not scale_law(context, Group("()", asked.args), given):
+                return _over_scale(context, asked, given, prior)
+            scale = scale_posterior(context, prior, given)
+            return _concluded(scale.work, asked, _of_scale(scale, asked, given), given, "Take it under that law.")
+        work, others = Working(context), unseen(context, given.holding(*prior.names), *asked.args)
+        value = mean_under(
+            work, chained(work, (prior.variable, *map(Name, others)), given), Operator(asked.name, asked.args)
+        )
+        return _concluded(work, asked, value, given, "Average over those laws, the last first.")
     found = conditional(context, asked.args, given)
     work, joint, own = found.work, found.joint, found.formulas
     if all(work.is_affine(each, joint.means) and not isinstance(each, Group) for each in own):
         value = joint.mean(work, own[0]) if asked.name == "E" else joint.covariance(work, own[0], own[-1])
         reason = "Read it from that law." if {*own} <= {*joint.means} else "It is linear in each argument."
         return _concluded(work, asked, value, given, reason)
-    value = _under(work, *_as_law(work, joint, Operator(asked.name, own)))
+    law, labelled = _as_law(work, joint, Operator(asked.name, own))
+    value = mean_under(work, [law], labelled)
     return _concluded(work, asked, value, given, "Under that law, write it in the mean and the covariance.")
-
-
-def _unseen_scale(context: Context, asked: Operator, given: Given) -> MatrixLaw | None:
-    laws = bearing_on(context, given, unseen(context, given, *asked.args))
-    return next((law for law in laws if scale_law(context, law.variable, given)), None)
 
 
 def _over_scale(context: Context, asked: Operator, given: Given, scale: MatrixLaw) -> Worked:
@@ -74,17 +75,29 @@ def mode(context: Context, asked: Operator, given: Given) -> Worked:
     return _concluded(found.work, asked, mean, given, "A normal law is symmetric about its mean, and greatest there.")
 
 
+def _standardised(
+    context: Context, formula: Node, given: Given, needs_density: bool = False
+) -> tuple[Working, Node, Node, Call | None]:
+    """A scalar's centre and its squared scale, and then its standard law unless that is normal."""
+    if unseen_scale(context, given, formula):
+        work = Working(context)
+        freedom, centre, spread = student(work, formula, given)
+        return work, centre, spread, call("StudentT", freedom)
+    found = conditional(context, (formula,), given)
+    return found.work, *normal_law(found, formula, given, needs_density), None
+
+
 def quantile(context: Context, asked: Operator, given: Given) -> Worked:
     formula, chance = (*asked.args, node(Fraction(1, 2)))[:2]
     if not context.algebra.shapes.of(formula).is_scalar:
         raise unsolved("{} is no scalar, and so has no quantiles. Ask for those of an entry.", formula)
-    found = conditional(context, (formula,), given)
-    work, (mean, variance) = found.work, normal_law(found, formula, given)
+    work, mean, variance, standard = _standardised(context, formula, given)
     mean, variance = (finished(work, each, given).formula for each in (mean, variance))
     for bound in (relation(chance, ">", 0), relation(chance, "<", 1)):
         work.require(bound)
-    value = mean if literal(chance) == Fraction(1, 2) else mean + call("probit", chance) * call("sqrt", variance)
-    work.step(say("Shift and scale the quantile of the standard normal."), equal(asked, value))
+    point = call("quantile", standard, chance) if standard else call("probit", chance)
+    value = mean if literal(chance) == Fraction(1, 2) else mean + point * call("sqrt", variance)
+    work.step(say("Shift and scale the quantile of {}.", standard or "the standard normal"), equal(asked, value))
     return finished(work, ZERO, given)._replace(formula=value)
 
 
@@ -99,12 +112,12 @@ def probability(context: Context, asked: Operator, given: Given) -> Worked:
     formula = rising[1] if is_interval else rising[1] - rising[0]
     if not context.algebra.shapes.of(formula).is_scalar or (rising[2:] and not is_interval):
         raise unsolved("Beside vectors, symbayes has the probability of an inequality in one scalar only.")
-    found = conditional(context, (formula,), given)
-    work, (mean, variance) = found.work, normal_law(found, formula, given, needs_density=True)
+    work, mean, variance, standard = _standardised(context, formula, given, needs_density=True)
 
     def below(gap: Node) -> Node:
         top, bottom = (finished(work, work.tidy(each), given).formula for each in (gap, variance))
-        return call("Phi", top / call("sqrt", bottom))
+        point = top / call("sqrt", bottom)
+        return call("cdf", standard, point) if standard else call("Phi", point)
 
     if is_interval:
         work.require(Rel((rising[0], rising[2]), ("<=",)))
@@ -122,9 +135,7 @@ def _concluded(work: Working, asked: Node, value: Node, given: Given, reason: Ph
 def _of_scale(scale: Scale, asked: Operator, given: Given) -> Node:
     work, variable = scale.work, scale.variable
     if work.shape(variable).is_matrix:
-        df, spread = scale.law.args
-        law = MatrixLaw((variable,), scale.law, work.shape(variable), None, {"df": df, "scale": spread})
-        return _under(work, law, Operator(asked.name, asked.args))
+        return mean_under(work, [scale.as_law], Operator(asked.name, asked.args))
     own, label = asked.args[0], work.label(variable)
     for power in (1, -1, 2, -2) if own == asked.args[-1] else ():
         in_label = substitute(without_aliases(own), {variable: label ** node(Fraction(1, power))})
@@ -147,24 +158,3 @@ def _as_law(work: Working, joint: Joint, asked: Node) -> tuple[MatrixLaw, Node]:
     parameters = {"mean": mean, "covariance": spread}
     law = MatrixLaw(tuple(labels.values()), Call("Normal", (mean, spread)), work.shape(mean), None, parameters)
     return law, substitute(without_aliases(asked), labels)
-
-
-def _under(work: Working, law: MatrixLaw, asked: Node) -> Node:
-    """By the calculus of moments, in a model that has this one law."""
-    context = work.context
-    facts = tuple(
-        each for each in work.algebra.facts if each not in context.model.facts or not {*law.names} & {*names(each)}
-    )
-    model = replace(
-        context.model,
-        shapes=work.algebra.shapes.of_names,
-        laws=(law,),
-        facts=facts,
-        independent=(),
-        random=frozenset(law.names),
-    )
-    moments = Moments(Context(replace(context.problem, matrices=model)))
-    found = moments.worked(asked)[0]
-    for each in moments.needs:
-        work.require(each)
-    return found

@@ -14,7 +14,7 @@ from symbayes.matrices.gaussians.wishart import scale_law, scale_posterior
 from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import regular
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import ZERO, Alias, Call, Group, Keyword, Node, Operator, Rel, equal
+from symbayes.syntax.tree import Alias, Call, Group, Keyword, Node, Operator, Rel
 from symbayes.syntax.walk import names
 
 
@@ -79,9 +79,10 @@ def law(context: Context, asked: Operator, given: Given) -> Worked:
     return worked._replace(remark=say("It has a density where {}.", regular(work.algebra, spread)))
 
 
-def density(context: Context, asked: Node, items: Sequence[Node], typed: Sequence[Node], as_logarithm: bool) -> Worked:
-    """Of some variables or whole samples, or of one formula, at the values that they stand for or are set equal to."""
-    items = given_in(context, items).typed
+def normal_density(
+    context: Context, asked: Node, items: Sequence[Node], typed: Sequence[Node]
+) -> tuple[Working, Density, str]:
+    """Of the items, given what is typed after the bar, with the reason."""
     before, seen = given_in(context, typed), given_in(context, (*typed, *items))
     own = [name for name in (*seen.whole, *names(*seen.elements)) if name not in before.whole]
     if len(items) == 1 and not any(name in context.model.samples and name in seen.whole for name in own):
@@ -103,7 +104,4 @@ def density(context: Context, asked: Node, items: Sequence[Node], typed: Sequenc
             raise unsolved("symbayes has no method for {} with vectors or matrices.", asked)
         work, whole = evidence(context, seen, laws)
         reason = "The unseen variables integrate out of the completed square, and this is what is left."
-    whole = whole.map(lambda each: finished(work, work.algebra.gathered(each), seen).formula)
-    value = whole.logarithm(work.algebra) if as_logarithm else whole.value(work.algebra)
-    work.step(say(reason), equal(asked, value))
-    return finished(work, ZERO, seen)._replace(formula=value)
+    return work, whole.map(lambda each: finished(work, work.algebra.gathered(each), seen).formula), reason

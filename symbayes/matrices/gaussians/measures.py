@@ -6,17 +6,18 @@ from typing import NamedTuple
 from symbayes.algebra.matrices.writing import length
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.matrices.context import Context
+from symbayes.matrices.gaussians.compound import chained, log_density, mean_under, unseen_scale
 from symbayes.matrices.gaussians.conditioning import conditional
 from symbayes.matrices.gaussians.given import Given, data, given_in, is_random
 from symbayes.matrices.gaussians.laws import Worked, finished, normal_law
 from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import positive
-from symbayes.model.matrices.laws import NORMAL, matrix_law
+from symbayes.model.matrices.laws import NORMAL, MatrixLaw, matrix_law
 from symbayes.syntax.information import Side, is_law, sides_of
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import PI, Alias, Call, Name, Node, Operator, Rel, add, call, equal
-from symbayes.syntax.walk import names, without_aliases
+from symbayes.syntax.walk import names, substitute, without_aliases
 
 
 class _Normal(NamedTuple):
@@ -28,6 +29,8 @@ def measure(context: Context, asked: Operator) -> Worked:
     work, sides = Working(context), sides_of(asked)
     if asked.name == "MutualInformation":
         return _mutual(context, asked, *sides)
+    if any(_is_compound(context, each, bool(sides[1:])) for each in sides):
+        return _by_definition(work, asked, sides)
     if asked.name == "Entropy":
         spreads = _chained(work, *sides)
         size = add(work.shape(each).rows for each in spreads)
@@ -35,8 +38,6 @@ def measure(context: Context, asked: Operator) -> Worked:
         reason += " The entropies of each variable given those before it add up." * bool(spreads[1:])
         found = add((size * (call("log", 2 * PI) + 1), *map(_log_det, spreads))) / 2
     else:
-        if any(each.members[1:] for each in sides):
-            raise unsolved("symbayes compares the laws of single vectors only.")
         own, other = (_normal(work, each.members[0], each.given, ("mean", "covariance")) for each in sides)
         size, gap = work.shape(own.mean).rows, work.algebra.kept(own.mean - other.mean)
         fit = work.tidy(call("tr", inverse(other.covariance) * own.covariance))
@@ -50,6 +51,54 @@ def measure(context: Context, asked: Operator) -> Worked:
     found = work.algebra.gathered(found)
     work.step(say(reason), equal(asked, found))
     return finished(work, found)
+
+
+def _variables(context: Context, side: Side) -> tuple[tuple[Node, ...], Given]:
+    """Those whose law it is, and what is given."""
+    match side.members:
+        case (Call("Posterior" | "Prior" as name, own),):
+            return own, given_in(context, data(context, names(*own)) if name == "Posterior" else ())
+    return side.members, given_in(context, side.given, names(*side.members))
+
+
+def _is_compound(context: Context, side: Side, is_compared: bool) -> bool:
+    """Whether its law is more than one normal law."""
+    own, given = _variables(context, side)
+    if is_law(own[0]) and own[0].name[0].isupper():
+        return False
+    return bool((own[1:] and (is_compared or own != side.members)) or unseen_scale(context, given, *own))
+
+
+def _by_definition(work: Working, asked: Operator, sides: Sequence[Side]) -> Worked:
+    """As the mean of log-densities, each of which is a sum over the variables given those before them."""
+    first, *others = laws = [_laws(work, side) for side in sides]
+    members = (_variables(work.context, side)[0] for side in sides)
+    kinds = {
+        tuple((own.index(law.variable), type(law.variable), law.shape, law.family == "Normal") for law in chain)
+        for own, chain in zip(members, laws, strict=True)
+    }
+    if len(kinds) > 1:
+        raise unsolved("symbayes compares joint laws whose variables are alike, in the same order.")
+    body, reason = -log_density(first), "It is the mean of minus the log-density."
+    for second in others:
+        same: dict[Node, Node] = {Name(u.names[0]): Name(v.names[0]) for u, v in zip(second, first, strict=True)}
+        body = -substitute(log_density(second), same) - (body if asked.name == "KL" else 0)
+        reason = "It is the mean, under the first law, of minus the second log-density"
+        reason += ", less the first law's entropy." if asked.name == "KL" else "."
+    found = mean_under(work, first, Operator("E", (work.algebra.kept(body),)))
+    work.step(say(reason), equal(asked, found))
+    return finished(work, found)
+
+
+def _laws(work: Working, side: Side) -> list[MatrixLaw]:
+    own, given = _variables(work.context, side)
+    if is_law(own[0]):
+        raise unsolved("Give {} a variable with ~.", own[0])
+    laws = chained(work, own, given)
+    is_averaged = own == side.members and _averaged(work.context, given)
+    if is_averaged or len(laws) != len(own) or {law.variable for law in laws} != {*own}:
+        raise unsolved("symbayes measures {} only together with its scale, and given no variable.", side.node)
+    return laws
 
 
 def _log_det(matrix: Node) -> Node:

@@ -7,12 +7,16 @@ from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Cue, Step, under
 from symbayes.matrices.context import Context
+from symbayes.matrices.gaussians.compound import density, student_law, unseen_scale
 from symbayes.matrices.gaussians.densities import distributed
 from symbayes.matrices.gaussians.expectations import mode, moment, probability, quantile
-from symbayes.matrices.gaussians.given import Given, data, given_in, is_random
-from symbayes.matrices.gaussians.laws import Worked, density, law
+from symbayes.matrices.gaussians.forms import law_of_form
+from symbayes.matrices.gaussians.given import Given, data, given_in, is_random, unseen
+from symbayes.matrices.gaussians.laws import Worked, law, members
 from symbayes.matrices.gaussians.measures import measure
-from symbayes.matrices.gaussians.working import plainest
+from symbayes.matrices.gaussians.wishart import scale_law
+from symbayes.matrices.gaussians.working import Working, plainest
+from symbayes.matrices.likelihood import with_likelihoods
 from symbayes.matrices.moments import Moments
 from symbayes.matrices.moments.expectation import MOMENTS
 from symbayes.matrices.questions import estimator, has_moment, worked_out
@@ -20,7 +24,7 @@ from symbayes.model.letters import with_elements
 from symbayes.model.problem import Find
 from symbayes.syntax.information import MEASURES, grouped
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Indexed, Name, Node, Num, Operator, Reduction, equal, relation
+from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Num, Operator, Reduction, equal, relation
 from symbayes.syntax.walk import has_operator, is_hat, names, outermost, substitute, walk
 
 LAWS = ("Posterior", "Prior", "Predictive")
@@ -38,13 +42,39 @@ def is_conditional(formula: Node) -> bool:
 def conditional_of(context: Context, goal: Find) -> Solution:
     if isinstance(goal.asked, Call) and goal.asked.name == "Credible" and len(goal.asked.args) == 2:
         return _credible(context, goal, *goal.asked.args)
+    if joint := _as_density(context, goal.asked):
+        found = density(context, joint, joint.args, joint.given, as_logarithm=False)
+        return _solution(goal, found, equal(joint, found.formula))
     if not (asked := as_law(context, goal.asked)):
         return _solution(goal, with_conditionals(context, goal.asked))
-    found = answered(context, asked, law)
+    found = answered(context, asked, any_law)
     statement = distributed(asked.args[0], asked.given, found.formula)
     if not found.steps or found.steps[-1].claim != statement:
         found = found._replace(steps=(*found.steps, Step(say("So this is the law."), statement, cue=Cue.ANNOUNCES)))
     return _solution(goal, found, statement)
+
+
+def _as_density(context: Context, asked: Node) -> Operator | None:
+    """A law that is in no family, as that of a vector and its unseen scale is, comes as its density."""
+    if not (law := as_law(context, asked)) or any(map(is_hat, walk(law))) or any(map(has_operator, law.children())):
+        return None
+    own, given = members(law.args[0]), given_in(context, law.given, names(*law.args))
+    prior = unseen_scale(context, given, *own)
+    if not prior or own == (prior.variable,) or (not own[1:] and context.algebra.shapes.of(own[0]).is_scalar):
+        return None
+    return Operator("pdf", own, law.given)
+
+
+def any_law(context: Context, asked: Operator, given: Given) -> Worked:
+    """A scalar that is not affine in normal variables may be a quadratic form in them, or a ratio of forms."""
+    formula, work = asked.args[0], Working(context)
+    own = [*map(Name, unseen(context, given, formula))]
+    if isinstance(formula, Group) or not work.shape(formula).is_scalar or scale_law(context, formula, given):
+        return law(context, asked, given)
+    if unseen_scale(context, given, formula):
+        return student_law(context, asked, given)
+    is_form = context.model.samples.keys().isdisjoint(names(*own)) and not work.is_affine(formula, own)
+    return (law_of_form if is_form else law)(context, asked, given)
 
 
 def _credible(context: Context, goal: Find, formula: Node, level: Node) -> Solution:
@@ -77,7 +107,8 @@ def as_law(context: Context, asked: Node) -> Operator | None:
             return Operator("Law", own.args, given or own.given)
         case Operator("Law", (_,)):
             return asked
-        case Call("Prior" | "Posterior" as name, (inner,)):
+        case Call("Prior" | "Posterior" as name, own):
+            inner = Group("[]", own) if own[1:] else own[0]
             return Operator("Law", (inner,), data(context, names(inner)) if name == "Posterior" else ())
         case Call("Predictive", (Name(name) | Indexed(name),)):
             return Operator("Law", (Name(f"{name.removesuffix('_new')}_new"),), data(context))
@@ -96,8 +127,9 @@ def with_conditionals(context: Context, formula: Node) -> Worked:
             return with_definitions(context, found.formula) if is_averaged else found.formula
         return part.map(lambda each: worked(each, is_averaged or isinstance(part, Operator)))
 
-    value = worked(formula, is_averaged=False)
-    steps = [*dict.fromkeys(step for each in parts for step in each.steps)]
+    opened, first = with_likelihoods(context, formula)
+    value = worked(opened, is_averaged=False)
+    steps = [*dict.fromkeys((*first, *(step for each in parts for step in each.steps)))]
     needs = [each for part in parts for each in part.conditions]
     if len(parts) != 1 or value != parts[0].formula:
         steps += [Step(say("Put this in."), equal(formula, value))] * bool(parts)
@@ -153,7 +185,10 @@ def answered(context: Context, asked: Operator, answer: Callable[[Context, Opera
     held = (name for _, _, unknowns in hats.values() for name in names(*unknowns) if context.model.law_of(name))
     found = answer(context, own, given_in(context, own.given, names(*own.args)).holding(*(() if own.given else held)))
     needs = [each for part in inside.values() for each in part.conditions]
-    needs += [each for _, conditions, _ in hats.values() for each in conditions]
+    # That the scatter of random data is not zero is no condition on their law.
+    needs += [
+        each for _, own, _ in hats.values() for each in own if asked.given or not Moments(context).random_in(each)
+    ]
     needs += context.algebra.assuming(*needs).inverses_needed(asked)
     needs += [each for each in found.conditions if not context.algebra.assuming(*needs).follows(each)]
     steps = (*(step for each in inside.values() for step in each.steps), *found.steps)

@@ -13,7 +13,7 @@ from symbayes.matrices.gradients import gradient
 from symbayes.matrices.likelihood import logged
 from symbayes.matrices.quadratics import positive
 from symbayes.matrices.scales import recognised
-from symbayes.model.matrices.laws import WISHARTS, MatrixLaw
+from symbayes.model.matrices.laws import WISHARTS, MatrixLaw, matrix_law
 from symbayes.syntax.matrices import inverse
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import CONST, ZERO, Alias, Call, Keyword, Name, Node, Rel, call, equal, relation
@@ -42,6 +42,10 @@ class Scale:
         if self.is_covariance:
             return call("InverseWishart", tidy(2 * self.weight - shape.rows - 1), tidy(2 * self.scatter))
         return call("Wishart", tidy(2 * self.weight + shape.rows + 1), tidy(inverse(2 * self.scatter)))
+
+    @property
+    def as_law(self) -> MatrixLaw:
+        return matrix_law((self.variable,), self.law, None, self.work.algebra.shapes)
 
     @property
     def _shape(self) -> Node:
@@ -83,7 +87,7 @@ def scale_posterior(context: Context, prior: MatrixLaw, given: Given) -> Scale:
     others = [law for law in bearing_on(context, given, seeds) if law != prior]
     work, likelihood = evidence(context, given.holding(name), others)
     algebra = context.algebra.assuming(*prior.support)
-    likelihood = likelihood.map(lambda each: _opened(work.shown(each), name))
+    likelihood = likelihood.map(lambda each: opened(work.shown(each), name))
     own = algebra.kept(rewrite(prior.log_density, logged))
     kernel = likelihood.logarithm(algebra) + own if others else own
     found = recognised(algebra, gradient(algebra, kernel, Name(name))[0], Name(name))
@@ -104,6 +108,6 @@ def scale_posterior(context: Context, prior: MatrixLaw, given: Given) -> Scale:
     return scale
 
 
-def _opened(formula: Node, name: str) -> Node:
+def opened(formula: Node, name: str) -> Node:
     """Without the short forms that would hide this name."""
     return rewrite(formula, lambda part: part.meaning if isinstance(part, Alias) and mentions(part, (name,)) else part)

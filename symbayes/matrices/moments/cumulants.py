@@ -14,7 +14,22 @@ from symbayes.model.families.law import Law
 from symbayes.model.matrices.laws import ENTRY, WISHARTS, MatrixLaw
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
-from symbayes.syntax.tree import ZERO, Call, Group, Indexed, Mul, Name, Node, Operator, add, call, relation
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Group,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    add,
+    call,
+    relation,
+)
 from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute, walk
 
 
@@ -171,9 +186,16 @@ class LawCumulants:
 
     def _of_wishart(self, factors: Sequence[Node], variable: Node) -> Node:
         df, scale = self.law.parameters["df"], self.law.parameters["scale"]
+        if [*factors] == [call("log", call("det", variable))]:
+            # By Bartlett's decomposition the determinant is a product of independent χ² variables.
+            size = self.law.shape.rows
+            terms = Reduction("sum", call("digamma", (df + 1 - ENTRY) / 2), IndexRange(ENTRY.id, ONE, size))
+            standard = terms + size * call("log", 2)
+            return call("log", call("det", scale)) + (standard if self.law.family == "Wishart" else -standard)
         if factors[1:] or factors[0] not in (variable, inverse(variable)):
             raise unsolved(
-                "Of this {} matrix, symbayes has no more than the mean and that of the inverse.", self.law.family
+                "Of this {} matrix, symbayes has the means of itself, its inverse and its log-determinant.",
+                self.law.family,
             )
         scale = scale if factors[0] == variable else inverse(scale)
         if (self.law.family == "Wishart") == (factors[0] == variable):

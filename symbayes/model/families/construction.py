@@ -63,6 +63,9 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
     ranges = _open_facts([substitute(fact, values) for fact in ranges], written)
     if is_bare_square(spread := parameters.get("var")):
         ranges = (relation(spread.base, ">", 0),)
+    for product in (each for slot, each in parameters.items() if slot in ("var", "precision")):
+        if isinstance(product, Mul | Div) and all(isinstance(each, Name) for each in product.children()):
+            ranges = tuple(relation(each, ">", 0) for each in product.children())  # and not both negative
     support = tuple(tidied(substitute(fact, values)) for fact in support)
     density = tidied(substitute(density, values))
     if "gamma(" in form.density:
@@ -294,3 +297,9 @@ def _on_simplex(written: Call, variables: tuple[Node, ...], span: IndexRange | N
     return Law(
         variables, written, parameters, density, tuple(support), _open_facts(ranges, written), is_multinomial, span
     )
+
+
+def variance_of(normal: Law) -> Node:
+    """Whichever way it was given."""
+    slots = normal.parameters
+    return slots["var"] if "var" in slots else slots["sd"] ** 2 if "sd" in slots else 1 / slots["precision"]

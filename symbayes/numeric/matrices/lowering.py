@@ -266,6 +266,8 @@ class Lowering:
                 return code("{}[{}]", self(rows), self._place(label, span.low, count_of(span), "the list of classes"))
             case "min" | "max" | "hadamard", (first, second, *rest) if rest:
                 return self(call(name, call(name, first, second), *rest))
+            case "cdf" | "quantile", (Call("StudentT", (freedom,)), point):
+                return code(f"special.stdtr{'it' * (name == 'quantile')}({{}}, {{}})", self(freedom), self(point))
             case _ if name in _ENTRYWISE:
                 return code(_ENTRYWISE[name], *(self.widened(each, forms.axes(form)) for each in args))
         raise Inexpressible(f"symbayes cannot compute {name}(...) beside vectors and matrices.")

@@ -13,14 +13,14 @@ from symbayes.matrices.estimates import estimate
 from symbayes.matrices.gaussians.claims import is_about_laws, prove_of_laws
 from symbayes.matrices.gaussians.questions import conditional_of, is_conditional, normal_moment_of
 from symbayes.matrices.gradients import simplified
-from symbayes.matrices.likelihood import likelihood_of
+from symbayes.matrices.likelihood import is_likelihood, likelihood_of
 from symbayes.matrices.questions import has_moment, moment_of
 from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.solving.matrices.classes import by_class, has_parts
 from symbayes.solving.matrices.mixtures import by_em
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Group, Node, Num
+from symbayes.syntax.tree import Group, Node, Num
 from symbayes.syntax.walk import names, walk
 
 Engine = Callable[[], Solution]
@@ -84,7 +84,7 @@ def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
         yield partial(prove, context, goal)
     if isinstance(goal, Estimate):
         yield partial(_estimate, context, goal)
-    if isinstance(goal, Find) and isinstance(goal.asked, Call) and goal.asked.name in ("Likelihood", "LogLikelihood"):
+    if isinstance(goal, Find) and is_likelihood(goal.asked) and not has_moment(goal.asked):
         yield partial(likelihood_of, context, goal)
     if isinstance(goal, Find) and is_conditional(goal.asked):
         yield partial(conditional_of, context, goal)

@@ -17,6 +17,7 @@ from symbayes.model.statements import Statement
 from symbayes.numeric.tasks import NO_ESTIMATE, is_computable
 from symbayes.solving.plates.arrays import Arrays, given_formulas
 from symbayes.solving.plates.deviations import Deviations, term_by_term
+from symbayes.solving.plates.effects import by_normal_equations
 from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, size_of, with_meanings
 from symbayes.solving.plates.marginals import marginalised
 from symbayes.solving.plates.results import lifted_conditions, lifted_formula, lifted_steps, of_no_rows, opening
@@ -44,8 +45,14 @@ _KINDS = {"MLE": "Maximum likelihood estimate", "MAP": "Maximum a posteriori est
 
 
 def estimate(problem: Problem, goal: Estimate) -> Solution:
-    """Raises NoAnswer where the unknowns do not fall into nested groups."""
-    return Profile(problem, goal).solution()
+    """Raises NoAnswer where the unknowns do not fall into nested groups, and are no effects that add up."""
+    try:
+        return Profile(problem, goal).solution()
+    except NoAnswer:
+        with suppress(NoAnswer):
+            if goal.method in _KINDS:
+                return by_normal_equations(problem, goal, unknowns_of(problem))
+        raise
 
 
 class Profile:

@@ -1,6 +1,6 @@
 """E, Var, Cov, Bias and MSE in a plate model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -120,7 +120,7 @@ class Averager:
         """`bound` has the ranges of the sums that the formula stands in."""
         bound = bound or {}
         if isinstance(formula, Operator) or _is_property(formula):
-            self._require_laws(formula, bound)
+            self.require_laws(formula, bound)
         match formula:
             case Reduction(op, body, IndexRange() as span):
                 return Reduction(op, self.worked_out(body, {**bound, span.index: span}), span)
@@ -142,7 +142,7 @@ class Averager:
         self._require_divisors(sums, formula)
         return shortest(found, formula)
 
-    def _require_laws(self, asked: Node, bound: Mapping[str, IndexRange]) -> None:
+    def require_laws(self, asked: Node, bound: Mapping[str, IndexRange]) -> None:
         """A capital is a random variable, and so is whatever is averaged with none beside it."""
         model = self.model
         for name in (each for each in names(asked) if is_new_observation(each, model)):
@@ -221,6 +221,12 @@ class Averager:
         self._averaged.update(moments.random)
         for formula in formulas:
             self._require_divisors(moments.sums, formula)
+
+    def require(self, needs: Iterable[Node], sums: NestedSums, formulas: Iterable[Node]) -> None:
+        """These conditions, and that the formulas have values."""
+        self._needs += needs
+        for formula in formulas:
+            self._require_divisors(sums, formula)
 
     def _require_divisors(self, sums: NestedSums, formula: Node) -> None:
         """What cancels must not be 0."""

@@ -223,6 +223,8 @@ class Resolver:
         for name in (
             each.id for each in members_of(*items) if isinstance(each, Name) and each.id in self.scope.samples
         ):
+            if self.scope.plates:  # where it may be a vector of probabilities
+                return tuple(items)
             raise self.error(f"{name} is a whole sample. Type elements or a statistic, as in {name}[1].", name)
         return tuple(each for item in items for each in self.variable(item))
 
