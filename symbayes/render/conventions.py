@@ -8,8 +8,9 @@ from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import slot_named, tidied
 from symbayes.model.problem import Problem
 from symbayes.render.results import NOUNS
+from symbayes.syntax.decimals import decimal
 from symbayes.syntax.information import is_measure
-from symbayes.syntax.printing.textbook import shown
+from symbayes.syntax.printing.textbook import shown, tabled
 from symbayes.syntax.records import with_formulas
 from symbayes.syntax.tree import (
     ONE,
@@ -34,7 +35,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import rewrite
+from symbayes.syntax.walk import literal, rewrite
 
 T = TypeVar("T")
 Orders: TypeAlias = Mapping[str, tuple[str, ...]]  # what the arguments of each family are, in words
@@ -81,6 +82,8 @@ def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
             case Call(name) if name in ordered:
                 args = _by_variance(part).args
                 return Call(name, tuple(each.value if isinstance(each, Keyword) else each for each in args))
+            case Call("HalfNormal", (Keyword("var", square),)):  # which is not the variance of the law itself
+                return call("HalfNormal", relation(Name("sigma") ** 2, "=", square))
             case Call("Fisher", args) if "I" not in problem.scope.names and not problem.matrices:
                 return Call("I", args)
         return part
@@ -90,6 +93,8 @@ def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
             case Add((first, Neg(Call("cdf", (Call(name) as law, Add((*rest, Neg(last)))))))) if first == last == ONE:
                 if name in FAMILIES and FAMILIES[name].discrete and _is_whole(add(rest), counts):
                     return Operator("P", (relation(law, ">=", add(rest)),))
+            case Call("quantile", (Call("Normal", (_, _)) as law, level)) if not tabled(part):
+                return _from_z(law, level) or part
             case Div(Call("quantile", (Call("Gamma", (shape, Keyword(_, unit))), level)), bottom) if unit == ONE:
                 if _is_whole(shape, counts):
                     return call("quantile", call("ChiSquared", _twice(shape)), level) / _twice(bottom)
@@ -118,6 +123,17 @@ def _by_variance(law: Call) -> Call:
         return part
 
     return law.map(variance) if law.name in ("Normal", "LogNormal") else law
+
+
+def _from_z(law: Call, level: Node) -> Node | None:
+    """A normal law's quantile as m ± z √v."""
+    below = literal(level)
+    match _by_variance(law).args:
+        case mean, Keyword("var", variance) if below is not None and not isinstance(mean, Keyword):
+            upper = level if below >= 0.5 else decimal(1 - below, 17) if isinstance(level, Num) else node(1 - below)
+            margin = call("quantile", call("Normal", 0, 1), upper) * call("sqrt", variance)
+            return mean + margin if below >= 0.5 else mean - margin
+    return None
 
 
 def _by_noun(formula: Node) -> Node:

@@ -133,6 +133,8 @@ def _with_law_named(answer: Node) -> tuple[Node, Sequence[Prose]]:
     points = [each for each in outermost(answer, (Call, Alias)) if isinstance(each, Call) and each.name == "quantile"]
     if len(points) < 2 or len({each.args[0] for each in points}) > 1 or tabled(points[0]):
         return answer, ()
+    if isinstance(law := points[0].args[0], Call) and law.name == "Normal":  # whose points are written with z
+        return answer, ()
     short = substitute(answer, {each: call("quantile", each.args[1]) for each in points})
     alpha = Name("alpha")
     return short, (say("{} is the {}-quantile of {}", call("quantile", alpha), alpha, points[0].args[0]),)

@@ -25,6 +25,7 @@ def text_of(problem):
         (f"{CAUSES}; find P(C | D)", "P(D) = P(D | A) P(A) + P(D | B) P(B) + P(D | C) P(C)"),
         ("X ~ Poisson(a); Y ~ Poisson(b); find Cov(X + Y, X - 2*Y)", "= Var(X) − 2 Var(Y) = a − 2b"),
         ("X ~ Normal(0, 1); Y ~ Normal(0, 1); find Corr(X, X + 2*Y)", "Corr(X, X + 2Y) = 1/√5"),
+        ("x ~ Normal(mu, 1); mu ~ Normal(0, 1); find Credible(mu, 90%)", "[x/2 − z₀.₀₅ √(1/2), x/2 + z₀.₀₅ √(1/2)]"),
         ("X ~ density(3*X^2, 0 < X < 1); find E[X]", "f_X(x) = 3x², 0 < x < 1"),
         ("X ~ Bernoulli(p); find H(X, base=2)", "H(X) = −p log₂ p − (1 − p) log₂(1 − p) bits"),
         ("x[i] ~ Normal(mu, 1); mu ~ Laplace(0, 1); estimate mu", "μ̂ = sgn(x̄) max(|x̄| − 1/n, 0)"),

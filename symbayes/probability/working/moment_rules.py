@@ -106,6 +106,8 @@ def _from_moments(kb: KnowledgeBase, target: Operator) -> Iterator[Identity]:
             spreads = [each.name in ("Var", "Cov") for each in operators(formula)]
             is_plain = any(spreads) if target.name == "E" else all(spreads)
             reason = _FROM_MOMENTS[target.name] if is_plain else "Expand it into the stated moments."
+            if is_plain and target.name == "E" and isinstance(target.args[0], Pow):
+                reason = "Expand, and use that a mean square is the variance plus the squared mean."
             yield Identity(say(reason), formula)
 
 
