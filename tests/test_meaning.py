@@ -287,3 +287,8 @@ def test_data_that_leave_a_posterior_improper_give_none():
     model = "x[i] ~ Poisson(l); l ~ density(1/l, l > 0); find Posterior(l)"
     assert only(f"{model}; data x = [0, 0]")["status"] == "undefined"
     assert only(f"{model}; data x = [0, 1]")["status"] == "determined"
+
+
+def test_moments_of_a_long_binomial_need_no_table():
+    found = symbayes.derive("X ~ Binomial(100000, 1/7); Y ~ Binomial(500, 1/2); find E[X], Var(X - Y)").evaluate()
+    assert [*found.values()] == pytest.approx([100000 / 7, 600000 / 49 + 125])

@@ -14,6 +14,8 @@ from symbayes.solving import Solved
 from symbayes.syntax.tree import Node
 from symbayes.syntax.walk import names
 
+_DROPPING = "To leave out the rows with a missing value, pass dropna=True."
+
 
 def columns_of(solved: Solved, data: Any, values: Mapping[str, Any]) -> Any:
     """`data` by name and in memory, with the keyword arguments `values` added."""
@@ -112,12 +114,13 @@ def naming_missing_values(problem: Problem, data: Any) -> Iterator[None]:
         yield
     except SymbayesError as refusal:
         for key, column, _, missing in _with_rows(problem, data):
+            if missing.any() and problem.plates:  # whose own message has each of the indices
+                raise SymbayesError(f"{refusal} {_DROPPING}") from None
             if missing.any():
                 place, labels = int(missing.argmax()), _labels(column)
                 label = f", labelled {labels[place]}" if len(labels) else ""
                 raise SymbayesError(
-                    f"{key} has a missing value (nan in row {place + 1} of {len(missing)}{label}). "
-                    "To leave out the rows that have one, pass dropna=True."
+                    f"{key} has a missing value (nan in row {place + 1} of {len(missing)}{label}). {_DROPPING}"
                 ) from None
         raise refusal
 

@@ -9,15 +9,16 @@ from itertools import permutations, product
 import sympy
 from sympy.core.relational import Relational
 
-from symbayes.algebra.arithmetic import product_of, sum_of
+from symbayes.algebra.arithmetic import product_of, replaced, sum_of
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, indicator, symbols_of, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, indicator, symbol, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, Worked, fact_of, given, integral, series, tidy
 from symbayes.algebra.intervals import Range, as_symbol, range_of
 from symbayes.algebra.linearity import by_linearity
 from symbayes.algebra.signs import Fact, Facts, is_integer, sign
 from symbayes.algebra.statistics import opened
 from symbayes.algebra.sums import statistics_in
+from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import looked_up
 from symbayes.syntax.tree import (
@@ -35,9 +36,10 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
 
 _WITH_SMALL_LETTERS = frozenset("STUVWXYZ")
+_MOST_TRIALS = 500
 _FEW_OTHERS = 4  # values whose probabilities are taken from 1
 
 
@@ -77,8 +79,24 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
         conditions = tuple(RELATIONS[fact.op](fact.expr, 0, evaluate=False) for fact in whole.conditions)
         return Moment(whole.value, conditions, whole.kernel, expr, law, None, (whole.written, *whole.partly))
     where = range_of(law.variable, law.support, facts, law.discrete)
-    found = _tidied(product_of(expr, to_sympy(law.density)), law.variable, where, law.discrete, facts)
+    found = _with_count_as_symbol(expr, law, facts) or _tidied(
+        product_of(expr, to_sympy(law.density)), law.variable, where, law.discrete, facts
+    )
     return Moment(found.value, found.conditions, found.kernel, expr, law, where)
+
+
+def has_very_many_trials(law: Law) -> bool:
+    return law.written.name == "Binomial" and (literal(law.parameters["m"]) or 0) > _MOST_TRIALS
+
+
+def _with_count_as_symbol(expr: Expr, law: Law, facts: Facts) -> Worked | None:
+    """A polynomial's mean over very many trials, whose factorials would otherwise be written out."""
+    if not has_very_many_trials(law) or not expr.is_polynomial(to_sympy(law.variable)):
+        return None
+    trials = symbol("#trials")
+    general = build_law(call("Binomial", Name(trials.name), law.parameters["p"]), law.variables)
+    found = expectation(expr, general, facts.plus([Fact(trials, "integer"), Fact(trials - _MOST_TRIALS, ">")]))
+    return Worked(replaced(found.value, {trials: to_sympy(law.parameters["m"])}), found.conditions, found.kernel)
 
 
 def probability(event: Expr, law: Law, facts: Facts) -> Moment:

@@ -149,14 +149,16 @@ def _reads_a_law(problem: Problem, asked: Node) -> bool:
     is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    is_long = not (problem.facts or table.laws[1:]) and any(map(_is_long_in_symbols, table.laws))
-    is_long &= isinstance(asked, Operator) and asked.name == "P" and not asked.given
+    long = [] if problem.facts else [law for law in table.laws if _is_long(law)]
+    if isinstance(asked, Operator) and asked.name == "P":  # a table of numbers is quick, but not one of polynomials
+        is_long = not (asked.given or table.laws[1:]) and any(names(law.written) for law in long)
+    else:
+        is_long = bool(long) and not any(each.name == "P" or each.given for each in operators)
     return has_point or is_central or has_statistic or is_long or any(each.name == "pdf" for each in operators)
 
 
-def _is_long_in_symbols(law: Law) -> bool:
-    """Whether a table of its probabilities would hold many polynomials."""
-    return law.written.name == "Binomial" and (literal(law.parameters["m"]) or 0) > _LONG and bool(names(law.written))
+def _is_long(law: Law) -> bool:
+    return law.written.name == "Binomial" and (literal(law.parameters["m"]) or 0) > _LONG
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:

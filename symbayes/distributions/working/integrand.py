@@ -12,7 +12,7 @@ from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import inside
 from symbayes.algebra.signs import Facts
 from symbayes.derivation.context import Context
-from symbayes.distributions.integration import Moment
+from symbayes.distributions.integration import Moment, has_very_many_trials
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import ONE, IndexRange, Name, Neg, Node, Reduction, add
@@ -46,6 +46,8 @@ class Integrand:
         """None unless it is one smooth formula over one range."""
         law, where, written = moment.law, moment.range, moment.written
         if not (where and law.density and isinstance(written, Reduction) and to_sympy(law.variable).is_Symbol):
+            return None
+        if has_very_many_trials(law):
             return None
         x = symbol(written.span.index)
         factor = moment.of.xreplace({to_sympy(law.variable): x})

@@ -19,6 +19,7 @@ from symbayes.numeric.streams.program import Tallies, program_of
 from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import is_computable, refuse_shifts
 from symbayes.syntax.printing import prose_text
+from symbayes.syntax.tree import Name
 from symbayes.syntax.walk import has_numeric_part, names
 
 
