@@ -1,5 +1,6 @@
 """Reading long text files beside pandas, and whether `--data` takes more memory as the rows grow."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -18,10 +19,10 @@ SHEETS: dict[str, tuple[str, Callable[[int], object], dict[str, str]]] = {
 
 
 def whole_process(*words: str | Path) -> tuple[float, float]:
-    """Its time and its peak memory."""
-    start = time.perf_counter()
+    """Its processor time and its peak memory."""
+    start = sum(os.times()[2:4])
     memory = run(*words)
-    return time.perf_counter() - start, memory
+    return sum(os.times()[2:4]) - start, memory
 
 
 def in_processes(path: Path) -> Iterator[Row]:

@@ -13,10 +13,13 @@ from symbayes.cli.sources import load
 from symbayes.errors import SymbayesError
 from symbayes.files import Upload
 from symbayes.model import long_samples
+from symbayes.model.read import read_problem
 from symbayes.numeric.streams import program
 from symbayes.render import document
 from symbayes.sheets import read_data, separated
 from symbayes.sheets.labelled import read_labelled
+from symbayes.solving import solve
+from symbayes.solving.data import with_numbers
 
 ODD = ["", " ", "NA", "inf", "1,234", "1.234", "1,5", "0.5", "1.234.567", '"1,234.5"', "1 204", "5%", "TRUE", "1/4"]
 ODD += ['"3"4', '"7"', "Total", "average", '"a\nb"', "−2", "1e3", '""', "1_0", '5" p']
@@ -124,3 +127,9 @@ def test_a_value_on_disk_that_the_model_rules_out_is_named(measurements, on_disk
     on_disk()
     with pytest.raises(SymbayesError, match=r"w = -1 \(value 2501\)"):
         load("w[i] ~ Exponential(r)", measurements)
+
+
+def test_a_claim_may_stand_beside_a_sheet():
+    sheet = long_sheet(lambda k: f"a,{k % 5}" * (k < 30))
+    solved = solve(with_numbers(read_problem("x[i] ~ Poisson(r); estimate r; prove E[x[1]] = r"), sheet, {}))
+    assert [result.status for result in solved.results] == ["closed-form", "proved"]

@@ -8,7 +8,7 @@ from typing import Any
 from symbayes.errors import SymbayesError
 from symbayes.files import Source
 from symbayes.model import data
-from symbayes.model.problem import Problem
+from symbayes.model.problem import Problem, Prove
 
 
 def with_numbers(problem: Problem, sheet: Source | None, values: Mapping[str, Any]) -> Problem:
@@ -53,4 +53,6 @@ def _columns(sheet: Source, problem: Problem, supplied: set[str], values: Mappin
                 f"{name} is one number, but its column in {sheet} has several. For a sample, write {name}[i]."
             )
         columns[name] = Fraction(columns[name][0])
+    if any(isinstance(goal, Prove) for goal in problem.goals):  # a proof takes samples as they would be typed
+        columns |= {name: tuple(map(Fraction, columns[name])) for name in columns.keys() & samples.keys()}
     return columns
