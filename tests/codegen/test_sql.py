@@ -71,7 +71,7 @@ def test_boolean_columns(run):
 def test_rows_that_say_nothing_count_for_nothing(run):
     idle, impossible, all_idle = run(RATE, ["k", "t"], [[(0, 0), (3, 2)], [(1, 0), (3, 2)], [(0, 0)]])
     assert idle == (derived(RATE).evaluate(k=[0, 3], t=[0, 2])["lambda"], None) == (1.5, None)
-    assert impossible == (None, "the formula needs t[i] > 0 or k[i] = 0")
+    assert impossible == (None, "the model needs t[i] != 0 or k[i] = 0")
     assert all_idle == (None, "the formula needs sum(t[i]) > 0")
     assert derived(RATE).function()(k=[0, 3], t=[0, 2]) == (1.5,)
     weibull = run("x[i] ~ Weibull(shape=k, scale=s); estimate s", ["x", "k"], [[(0, 2), (3, 2), (4, 2)]])
