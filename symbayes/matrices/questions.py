@@ -8,7 +8,6 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate, unknowns_of
-from symbayes.matrices.gaussians.working import plainest
 from symbayes.matrices.gradients import DERIVATIVES, has_derivative, with_derivatives
 from symbayes.matrices.information import INFORMATION, Worked, information, parameters_of
 from symbayes.matrices.likelihood import is_likelihood, with_likelihoods
@@ -147,7 +146,10 @@ def moment_of(context: Context, goal: Find) -> Solution:
     if not has_operator(goal.asked) and (simple := context.algebra.tidy(found)) != found:
         found = simple
         steps.append(Step(say("Simplify."), equal(goal.asked, found)))
-    if any(map(is_likelihood, walk(goal.asked))) and (simple := plainest(context.algebra, found)) != found:
+    if (
+        any(map(is_likelihood, walk(goal.asked)))
+        and (simple := context.algebra.gathered(without_aliases(found))) != found
+    ):
         steps.append(Step(say("Put in the estimates."), equal(goal.asked, found := simple)))
     if has_operator(found) and without_aliases(found) == without_aliases(goal.asked):
         raise unsolved("Nothing in the problem gives {}.", goal.asked)

@@ -135,7 +135,7 @@ class _Comparison:
             # An estimate or a posterior is only defined under its conditions, so a claim about one inherits them.
             self.needs |= dict.fromkeys(each for each in conditions if not follows(each, facts))
             facts, conditions = facts.plus(fact for each in self.needs for fact in facts_in(each)), []
-        is_true = provably_equal(left, right, facts) if claim.ops == ("=",) else follows(plain, facts)
+        is_true = (claim.ops == ("=",) and provably_equal(left, right, facts)) or follows(plain, facts)
         if not {*self.problem.data, *context.indices} >= {*names(claim, *self.conditions)}:
             is_consistent = bool(self.steps) and any(constant_values(context, [*self.known, *self.needs]))
             return is_consistent and is_true and all(follows(each, facts) for each in conditions)

@@ -59,3 +59,16 @@ def test_the_greatest_log_likelihood():
     text = "assume X in R^(n x p); y ~ Normal(X*w, sigma^2*I); estimate w, sigma^2; "
     found = value(text + "find -2*LogLikelihood(hat(w), hat(sigma^2)) + 2*(p + 1)", X=X, y=Y)
     assert found == pytest.approx(6 - 2 * stats.norm(0, rest.std()).logpdf(rest).sum())
+
+
+def test_a_bayes_factor():
+    text = "assume X in R^(n x p); y ~ Normal(X*w, I); w ~ Normal(m, L); find BayesFactor(w = 0)"
+    expected = stats.norm.pdf(Y).prod() / stats.multivariate_normal(X @ M, np.eye(3) + X @ L @ X.T).pdf(Y)
+    assert value(text, X=X, y=Y, m=M, L=L) == pytest.approx(expected)
+
+
+def test_the_predictive_density():
+    new, law = Y[::-1], stats.multivariate_t(X @ CENTRE, (np.eye(3) + X @ SPREAD @ X.T) * RATE / SHAPE, df=2 * SHAPE)
+    assert value(MODEL + "z ~ Normal(X*w, precision=tau*I); find pdf(z | y)", **DATA, z=new) == pytest.approx(
+        law.pdf(new)
+    )

@@ -18,7 +18,7 @@ from symbayes.model.matrices.laws import MatrixLaw, matrix_law
 from symbayes.syntax.matrices import identity
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, ZERO, Call, Keyword, Name, Node, Operator, Rel, add, call, equal, relation
-from symbayes.syntax.walk import mentions, names, rewrite, substitute, without_aliases
+from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 
 def unseen_scale(context: Context, given: Given, *formulas: Node) -> MatrixLaw | None:
@@ -111,10 +111,16 @@ def _averaged_density(
     unit: dict[Node, Node] = {Name(name): ONE if shape.is_scalar else identity(shape.rows)}
     own, whole, _ = normal_density(work.context, asked, items, before.holding(name).typed)
     _taken_over(work, finished(own, ZERO, seen))
+    square = work.algebra.gathered(opened(whole.square, name))
     whole = whole.map(lambda each: substitute(opened(each, name), unit))
     first, last = (_of_scale(work, prior, each) for each in (before, seen))
-    exponent = work.algebra.expanded(without_aliases(call("tr", last.scatter - first.scatter) - whole.square / 2))
-    exponent = ZERO if work.algebra.equal(exponent, ZERO) else exponent
+    # A square that is proportional to the precision is all in the posterior's scatter, and so cancels.
+    precision = 1 / prior.variable if last.is_covariance else prior.variable
+    exponent = call("tr", last.scatter - first.scatter) - whole.square / 2
+    if (shape.is_scalar and not mentions(work.algebra.gathered(square / precision), [name])) or work.algebra.equal(
+        exponent, ZERO
+    ):
+        exponent = ZERO
     constants = [substitute(log_density([each.as_law]), unit) + call("tr", each.scatter) for each in (first, last)]
     return replace(whole, square=ZERO).logarithm(work.algebra) + exponent + constants[0] - constants[1]
 

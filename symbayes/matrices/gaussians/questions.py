@@ -24,7 +24,21 @@ from symbayes.model.letters import with_elements
 from symbayes.model.problem import Find
 from symbayes.syntax.information import MEASURES, grouped
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Num, Operator, Reduction, equal, relation
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    Num,
+    Operator,
+    Reduction,
+    Rel,
+    call,
+    equal,
+    relation,
+)
 from symbayes.syntax.walk import has_operator, is_hat, names, outermost, substitute, walk
 
 LAWS = ("Posterior", "Prior", "Predictive")
@@ -34,7 +48,7 @@ def is_conditional(formula: Node) -> bool:
     """Whether it needs more than the moments of the model's own laws."""
     return any(
         (isinstance(part, Operator) and (part.given or part.name not in MOMENTS))
-        or (isinstance(part, Call) and part.name in (*LAWS, "Evidence", "Credible", "BayesEstimate"))
+        or (isinstance(part, Call) and part.name in (*LAWS, "Evidence", "Credible", "BayesEstimate", "BayesFactor"))
         for part in walk(formula)
     )
 
@@ -155,6 +169,8 @@ def _answer(context: Context, part: Node) -> Worked | None:
     match inner, part:
         case Call("Evidence", items), _:
             return density(context, part, items, (), as_logarithm=inner != part)
+        case Call("BayesFactor", (hypothesis,)), _:
+            return _bayes_factor(context, part, hypothesis, as_logarithm=inner != part)
         case Operator("pdf", items, typed), _ if not any(map(has_moment, (*items, *typed))):
             return density(context, part, items, typed, as_logarithm=inner != part)
         case _, Operator(name) if name in MEASURES and not any(map(is_hat, walk(part))):
@@ -171,6 +187,19 @@ def _answer(context: Context, part: Node) -> Worked | None:
     if isinstance(part, Operator) or as_law(context, part):
         raise unsolved("symbayes has no method for {} with vectors or matrices.", part)
     return None
+
+
+def _bayes_factor(context: Context, asked: Node, hypothesis: Node, as_logarithm: bool) -> Worked:
+    """Of a value for the one unknown, against its prior."""
+    seen = data(context, names(hypothesis))
+    is_point = isinstance(hypothesis, Rel) and hypothesis.ops == ("=",) and isinstance(hypothesis.terms[0], Name)
+    if not is_point or context.model.random - {*names(*seen)} != {*names(hypothesis)[:1]}:
+        raise unsolved("Beside vectors, symbayes has the Bayes factor only of a value for the one unknown.")
+    gap = call("log", Operator("pdf", seen, (hypothesis,))) - call("log", Call("Evidence", seen))
+    found = with_conditionals(context, gap)
+    value = found.formula if as_logarithm else call("exp", found.formula)
+    step = Step(say("The Bayes factor is the likelihood at that value, over the evidence."), equal(asked, value))
+    return found._replace(formula=value, steps=(*found.steps, step))
 
 
 def answered(context: Context, asked: Operator, answer: Callable[[Context, Operator, Given], Worked]) -> Worked:

@@ -62,6 +62,8 @@ def by_conjugacy(problem: Problem, goal: Find, name: str) -> Solution:
     known, checks = Conditioning(problem, goal.asked), Arrays(problem)
     known.laws_of([name], [f"{law.name}_new" for law in known.laws if name in law.arguments])
     simplex = Simplex(known.problem, name, axes)
+    if simplex.prior is None:
+        raise unsolved("symbayes has no method for {} under a Dirichlet prior.", goal.asked)
     simplex.require_valid_data(checks)
     result, steps = _Posterior(problem, simplex).answer(goal.asked)
     result = replace(result, name=goal.name, subject=goal.asked)

@@ -11,7 +11,7 @@ from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, Rel, add, call, equal
-from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases, without_hats
 from symbayes.verify.matrices import lawless
 from symbayes.verify.matrices.measure import StatedLaws
 from symbayes.verify.matrices.mixtures import Responsibilities
@@ -104,6 +104,11 @@ class Trials:
         match label.name, label.args:
             case "hat", (target,):
                 return self._estimator(without_aliases(target))
+            case "Likelihood" | "LogLikelihood", at if hats := [e for e in at if is_hat(_shown(e))]:
+                own = [without_hats(_shown(each)) for each in hats]
+                estimates = tuple(equal(each, self.estimators[each]) for each in own if each in self.estimators)
+                general = self._meaning(call(label.name, *own))
+                return Operator("at", (general,), estimates) if general and len(estimates) == len(own) else None
             case "Likelihood", _:
                 return call("exp", self.log_likelihood)
             case "LogLikelihood", _:
