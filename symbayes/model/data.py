@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from symbayes.errors import SymbayesError, did_you_mean
-from symbayes.syntax.evaluation import Environment, Undefined, value
+from symbayes.syntax.evaluation import Environment, Undefined, real, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, Subscript
 from symbayes.syntax.reading.missing import cannot
@@ -200,6 +200,19 @@ def as_short_fraction(number: Fraction) -> Fraction | None:
         return number
     short = number.limit_denominator(10**12)
     return short if abs(short - number) < abs(number) / 10**40 else None
+
+
+def square_of_root(datum: Any) -> Fraction | None:
+    """The 3 of `data sigma^2 = 3`, from σ. None unless the datum is such a rounded root."""
+    is_rounded = isinstance(datum, Fraction) and datum > 0 and as_short_fraction(datum) is None
+    return as_short_fraction(datum**2) if is_rounded else None
+
+
+def as_given(datum: Any) -> Any:
+    """A root that `number_of` has rounded is a real number again, so that nothing takes it to be exact."""
+    if isinstance(datum, tuple):
+        return tuple(map(as_given, datum))
+    return real(datum) if isinstance(datum, Fraction) and as_short_fraction(datum) is None else datum
 
 
 def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 
 from symbayes.derivation.step import Graph, Table
-from symbayes.model.data import as_short_fraction
+from symbayes.model.data import square_of_root
 from symbayes.model.families.construction import is_bare_square
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import Row, rows_of
@@ -303,7 +303,7 @@ def _formulas(view: Problem) -> Iterator[Node]:
 
 
 def _datum(name: str, value: Fraction | Sequence[Fraction], in_full: bool) -> Prose:
-    if isinstance(value, Fraction) and as_short_fraction(value) is None and (square := as_short_fraction(value**2)):
+    if square := square_of_root(value):
         return (equal(Name(name) ** 2, _number(square)),)
     if isinstance(value, Fraction | int | float):
         return (equal(Name(name), _number(value)),)

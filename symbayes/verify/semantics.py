@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from symbayes.errors import LimitError
+from symbayes.model.data import square_of_root
 from symbayes.model.families.densities import on_support, total_of
 from symbayes.model.families.law import Law
 from symbayes.model.families.quantiles import CALLS
@@ -70,7 +71,7 @@ class Semantics:
         self.with_prior = not (isinstance(goal, Estimate) and goal.method != "MAP")
         self.random, self.unknowns = random_names(problem), model.unknowns if model else ()
         self.facts = numeric_facts(problem, self.with_prior)
-        self.data = tuple(equal(Name(name), as_node(each, 40)) for name, each in problem.data.items())
+        self.data = tuple(equal(Name(name), _written(each)) for name, each in problem.data.items())
         (asked,) = asked_in(goal) or (ONE,)
         self.asked, stated = problem.defined(asked), list(map(problem.defined, facts_of(problem)))
         words = [part.text for root in (asked, *stated) for part in walk(root) if isinstance(part, tree.Text)]
@@ -295,3 +296,7 @@ def _one_more(law: Law) -> Law:
     change: dict[Node, Node] = {each: Name(f"{names(each)[0]}_new") for each in (*own, law.variable)}
     renamed = law.map(lambda part: substitute(part, change))
     return replace(renamed, variables=(substitute(law.variable, change),), ranges=(), span=None)
+
+
+def _written(datum: Any) -> Node:
+    return tree.call("sqrt", tree.node(square)) if (square := square_of_root(datum)) else as_node(datum, 40)

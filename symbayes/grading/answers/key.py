@@ -13,7 +13,7 @@ from symbayes.grading.answers.cases import ByCases, Shape
 from symbayes.grading.answers.reference import Reference
 from symbayes.grading.targets import chosen
 from symbayes.grading.tolerance import Tolerant
-from symbayes.model.data import of_sample
+from symbayes.model.data import as_given, of_sample
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Find
@@ -180,7 +180,7 @@ class Key:
         identity = (truth, *further, fixed, shape)
         if identity not in self._references:
             open_ = [condition for condition in self.result.conditions if not fixed.issuperset(names(condition))]
-            values = {name: each for name, each in self.problem.data.items() if name in fixed}
+            values = {name: as_given(each) for name, each in self.problem.data.items() if name in fixed}
             setting = (self.problem, truth, (*self.ranges, *open_, *further), values)
             self._references[identity] = ByCases(*setting, shape) if shape else Reference(*setting)
         return self._references[identity]
