@@ -193,3 +193,15 @@ def test_papers_of_an_assignment_keep_its_keys_secret(run, tmp_path):
     paper = (tmp_path / "out/papers/1002.md").read_text("utf-8")
     assert "Week 3" in paper and f"a = {float(symbayes.derive(BAYES, 1002).data['a'])}" in paper
     assert paper.count("777") == 1
+
+
+def test_a_sample_is_not_drawn_again_until_its_middle_values_tie():
+    laplace = symbayes.derive("x[i] ~ Laplace(m, 1); vary x given m = 3, n in 4..5 to 0 decimals; estimate m")
+    assert {laplace.variant(id).data["n"] for id in range(12)} == {5}
+
+
+@pytest.mark.parametrize(("answer", "status"), [("4", "correct"), ("3 + m^2", "correct"), ("9/2", "incorrect")])
+def test_a_variance_whose_root_is_irrational_is_exact(answer, status):
+    problem = "X ~ Normal(m, sigma^2); data sigma^2 = 3; vary m in {1}; find E[X^2]"
+    assert symbayes.check(problem, answer).status == status
+    assert symbayes.check_working(problem, ["E[X^2] = sigma^2 + m^2", f"= {answer}"]).status == status

@@ -90,6 +90,9 @@ class _Part:
         if isinstance(self.goal, Plot):
             return partial(_plotted, typed, self.goal)
         broken = self.broken(exact)
+        if broken and isinstance(self.goal, Estimate) and {*names(broken)} <= {*names(*exact.samples.values())}:
+            # An even sample has one median only if its middle values tie, and such draws are no fair samples.
+            raise Rejected(f"the result needs {plain(broken)}")
         if broken or not self.carries_over(problem, exact):
             solution = self.answered(lambda: solve(replace(typed, goals=(self.goal,))).solutions[0])
             if broken and any(result.status == Status.UNSOLVED for result in solution.results):
