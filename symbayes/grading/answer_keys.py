@@ -166,7 +166,8 @@ class AnswerKey:
 
     def _is_word(self, answer: str) -> bool:
         scope = self.question.solved.problem.scope if self.question.solved else Scope()
-        return own_keys.is_in_words(answer, replace(scope, names=(*scope.names, *self.earlier)))
+        answer, earlier = following.with_plain_names(answer, self.earlier)
+        return own_keys.is_in_words(answer, replace(scope, names=(*scope.names, *earlier.values())))
 
     def _tolerant(self, solved: Solved) -> Solved:
         tolerance = self.question.tolerance
@@ -182,16 +183,17 @@ class AnswerKey:
         solved = solved if results else own_keys.with_unnamed_result(solved)
         return key_for(self._tolerant(solved), results[0].name if results else own_keys.UNNAMED)
 
-    def _own_key(self, answer: str) -> Key:
+    def _own_key(self, typed: str) -> Key:
+        answer, earlier = following.with_plain_names(typed, self.earlier)
         taken = self.question.solved.problem.scope.names if self.question.solved else ()
         meanings: dict[Node, Node] = {
-            Name(name): following.answer_to(name) for name in self.earlier if name not in taken
+            Name(own): following.answer_to(name) for name, own in earlier.items() if own not in taken
         }
         meanings |= {key.subject: following.answer_to(name) for name, key in self._earlier_keys.items()}
         try:
             base = self._unkeyed(answer)
             letter = own_keys.variable_in(answer, base.own_names) or ""
-            known = dict.fromkeys((*base.solved.problem.scope.names, *base.scope.names, *self.earlier, *letter))
+            known = dict.fromkeys((*base.solved.problem.scope.names, *base.scope.names, *earlier.values(), *letter))
             scope = replace(base.scope, names=tuple(known), families=SPELLINGS | dict(base.scope.families))
             self.own = substitute(claim_in(answer, base, Forks(), scope).terms[-1], meanings)
             truth = self._with_answers(self.own, {})
@@ -199,9 +201,9 @@ class AnswerKey:
                 raise SymbayesError(f"The answer to {name} is no formula or number, so it cannot stand in this one.")
             return own_keys.with_key(base, base.spelt_out(truth))
         except TextError as error:
-            raise SymbayesError(f'answer = "{answer}" cannot be read: {error.cause}') from None
+            raise SymbayesError(f'answer = "{typed}" cannot be read: {error.cause}') from None
         except Unevaluable as cause:
-            raise SymbayesError(f'answer = "{answer}" cannot be used: {cause}.') from None
+            raise SymbayesError(f'answer = "{typed}" cannot be used: {cause}.') from None
 
 
 def _stated(result: Result) -> Node | None:

@@ -15,7 +15,7 @@ from symbayes.files import Folder, Source, Upload, Uploads, read_text
 from symbayes.grading import check
 from symbayes.grading.answer_keys import AnswerKey
 from symbayes.grading.credit import CREDITED, WORKING
-from symbayes.grading.following import builds_on
+from symbayes.grading.following import builds_on, can_stand_in_a_key
 from symbayes.grading.platforms import Response
 from symbayes.grading.question import Question, in_order
 from symbayes.grading.tolerance import Tolerance
@@ -225,9 +225,11 @@ def _warnings(key: AnswerKey) -> Iterator[str]:
     if question.tolerance and not key.is_numeric:
         raise SymbayesError(f"tolerance is for a number or an interval, and the answer here is {key.text}.")
     if question.follows and not key.can_follow:
+        name = question.follows[0]
+        how, name = ("", name) if can_stand_in_a_key(name) else (f"rename {name} as Q1 and ", "Q1")
         yield (
             f"symbayes cannot tell how it follows from {' and '.join(question.follows)}, so where both are wrong a "
-            f'person must look. To say how, add a key such as answer = "2*{question.follows[0]}".'
+            f'person must look. To say how, {how}add a key such as answer = "2*{name}".'
         )
     if key.own is None or builds_on(key.own, question.follows):
         return

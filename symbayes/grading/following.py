@@ -1,5 +1,6 @@
 """Follow-through: what a later answer comes to, if a student's earlier answer is taken as right."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -24,6 +25,20 @@ from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, w
 def answer_to(question: str) -> Name:
     """Stands for an earlier answer in a formula. No problem has such a name."""
     return Name(f"<{question}>")
+
+
+def can_stand_in_a_key(question: str) -> bool:
+    """A name such as 2 or 1.3 would be a number there."""
+    return any(map(str.isalpha, question))
+
+
+def with_plain_names(key: str, questions: Iterable[str]) -> tuple[str, dict[str, str]]:
+    """The key with a plain name for each question such as 1a or Q2(b), and the name that each question then has."""
+    spelt = {}
+    for place, question in enumerate(sorted(filter(can_stand_in_a_key, questions), key=len, reverse=True)):
+        spelt[question] = question if question.isidentifier() else f"Q{9000 + place}"
+        key = re.sub(rf"(?<![\w.]){re.escape(question)}(?!\w)", spelt[question], key)
+    return key, spelt
 
 
 def builds_on(formula: Node, questions: Iterable[str]) -> bool:

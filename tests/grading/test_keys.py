@@ -188,3 +188,13 @@ def test_a_fault_in_a_question_is_named(questions, message):
     with pytest.raises(SymbayesError) as refusal:
         assignment(*questions)
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("name", ["1a", "Q1(a)", "Question 1"])
+def test_a_key_builds_on_a_question_whose_name_is_no_symbol(name):
+    text = f"""[[question]]\nname = "{name}"\nanswer = 9
+    [[question]]\nname = "next"\nfollows = "{name}"\nanswer = "2*sqrt({name})"
+    """
+    sheet = Upload("class.csv", f"id,{name},next\n1,9,6\n2,16,8\n3,16,7".encode())
+    marks = grade(read_assignment(Upload("quiz.toml", text.encode())), read_submissions(sheet, [name, "next"]))
+    assert [own[-1].score for own in marks.rows.values()] == [1, 1, 0]
