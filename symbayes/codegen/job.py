@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from symbayes.algebra.signs import Facts, follows
 from symbayes.derivation.result import Solution, Status
 from symbayes.errors import LeftOut, SymbayesError
 from symbayes.model.optimisation import height, worded
@@ -17,8 +18,8 @@ from symbayes.numeric.planning import plan_of, unsquared
 from symbayes.numeric.tasks import COMPUTABLE, Task, parts_of, refuse_shifts, task_of, with_given_statistics, with_hats
 from symbayes.solving import Solved, solve
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import node
-from symbayes.syntax.walk import has_numeric_part, names
+from symbayes.syntax.tree import Group, Indexed, IndexRange, Name, Node, Reduction, Rel, node
+from symbayes.syntax.walk import has_numeric_part, literal, names, outermost, substitute
 
 Asked = tuple[Goal, Solution]
 
@@ -67,7 +68,18 @@ class Job:
 
     def tasks(self, pairs: Sequence[Asked]) -> list[Task]:
         tasks = [task_of(self.problem, goal, solution) for goal, solution in pairs]
-        return [allowing_idle_rows(self.problem, task) for task in tasks] if self.estimates else tasks
+        tasks = [allowing_idle_rows(self.problem, task) for task in tasks] if self.estimates else tasks
+        return [replace(task, facts=self.unimplied(task.facts, task.conditions)) for task in tasks]
+
+    def unimplied(self, facts: Iterable[Node], conditions: Iterable[Node] = ()) -> tuple[Node, ...]:
+        """Without those that another check on the same column makes needless, as `x[i] > 0` does `x[i] >= 0`."""
+        kept, spans = [*dict.fromkeys(facts)], self.problem.scope.samples.values()
+        for fact in filter(_is_on_one_column, [*kept]):
+            others = (*(each for each in kept if each != fact), *conditions)
+            alike = (each for each in others if names(each) == names(fact) and _is_on_one_column(each))
+            if any(_implies(each, fact, spans) for each in alike):
+                kept.remove(fact)
+        return tuple(kept)
 
     def finds(self) -> Iterator[tuple[Asked, Task]]:
         """Those beside an estimate that have a closed form. The others are left out."""
@@ -151,6 +163,18 @@ class Job:
                 yield f"    {name} = {plain(with_hats(formula, own=True))}"
         if conditions := dict.fromkeys(each for task in tasks for each in task.conditions if with_conditions):
             yield from ("", "Conditions:", *(f"    {plain(with_hats(condition))}" for condition in conditions))
+
+
+def _implies(known: Node, statement: Node, spans: Iterable[IndexRange]) -> bool:
+    match known:
+        case Rel((Indexed() as element, Group("{}", items)), ("in",)) if all(literal(u) is not None for u in items):
+            return all(follows(substitute(statement, {element: each}), Facts()) for each in items)
+    return follows(statement, Facts.of((known,), spans))
+
+
+def _is_on_one_column(statement: Node) -> bool:
+    parts = {*outermost(statement, (Indexed, Name, Reduction))}
+    return len(parts) == 1 and isinstance(parts.pop(), Indexed)
 
 
 def left_out(solution: Solution, why: str) -> str:

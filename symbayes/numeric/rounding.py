@@ -139,7 +139,7 @@ class Errors:
                     yield from (Logic("or", (unused, each)) for each in self.demands(branch, may_vanish))
                 return
             case Add(terms) if may_vanish and (free := [term for term in terms if self.is_free(term, terms)]):
-                yield from (each for term in free for each in self.demands(term, True))
+                yield from self.pooled(free, terms)
                 if not (rest := [term for term in terms if term not in free]):
                     return
                 root, scale = add(rest), add(map(self.size, (add(rest), *free)))
@@ -154,10 +154,21 @@ class Errors:
                     meanings = {new: old for old, new in columns.items()}
                     meanings |= {call("abs", new): self.size(old) for old, new in columns.items()}
                     error = substitute_everywhere(error, meanings)
-                    yield relation(Mul((LEAST_KEPT, error)), "<=", total_of("sum", self.size(body), span))
+                    yield from _within(error, total_of("sum", self.size(body), span))
                 return
-        if (error := self.error(root)) != ZERO:
-            yield relation(Mul((LEAST_KEPT, error)), "<=", scale)
+        yield from _within(self.error(root), scale)
+
+    def pooled(self, free: list[Node], terms: tuple[Node, ...]) -> Iterator[Node]:
+        """The demands of some terms. Where none cancel, as in a pooled sum of squares, one may be all rounding."""
+        errors, is_positive = [], all(self.domain.side(term) == 1 for term in terms)
+        for term in free:
+            for demand in self.demands(term, True):
+                match demand:
+                    case Rel((Mul((_, error)), scale), ("<=",)) if is_positive and scale == term:
+                        errors.append(error)
+                    case _:
+                        yield demand
+        yield from _within(add(errors), add(terms))
 
     def is_linear(self, root: Node) -> bool:
         """Whether it is in the units of a sample, as a mean, a deviation and a regression's coefficient are."""
@@ -313,6 +324,12 @@ class Errors:
         if side := self.domain.side(root):
             return root if side > 0 else -root
         return root.map(self.size) if isinstance(root, Mul | Div) and self.domain.varies(root) else call("abs", root)
+
+
+def _within(error: Node, scale: Node) -> Iterator[Node]:
+    """That the error leaves 9 digits of the scale. A part of it that is the scale itself always does."""
+    if (error := add(part for part in (error.terms if isinstance(error, Add) else (error,)) if part != scale)) != ZERO:
+        yield relation(Mul((LEAST_KEPT, error)), "<=", scale)
 
 
 def is_growth(root: Node) -> bool:

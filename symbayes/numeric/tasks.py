@@ -7,6 +7,7 @@ from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
+from symbayes.model.model import Model
 from symbayes.model.problem import Estimate, Find, Goal, Problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -31,7 +32,7 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, substitute, walk
+from symbayes.syntax.walk import literal, mentions, names, outermost, substitute, walk
 
 NO_ESTIMATE = (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
 COMPUTABLE = (Status.CLOSED_FORM, Status.IMPLICIT, Status.DETERMINED, Status.UNDETERMINED)
@@ -140,6 +141,7 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
         yield from (each for fact in problem.facts for each in _on_constants(fact))
         return
     yield from model.givens()
+    yield from nonzero_factors(model)
     yield from (fact for law in model.observations for fact in _possible_counts(law, model.unknown_names))
     if isinstance(goal, Estimate):
         return
@@ -158,6 +160,24 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
             span = problem.scope.samples.get(name)
             new: dict[Node, Node] = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
             yield from (substitute(fact, new) for fact in model.givens() if mentions(fact, (name,)))
+
+
+def nonzero_factors(model: Model) -> Iterator[Node]:
+    """No v makes `v/w[i] > 0` or `v*w[i] > 0` where w[i] is 0, though a formula may not notice."""
+
+    def within(part: Node) -> Iterator[Node]:
+        match part:
+            case Mul() | Div() | Call("sqrt"):
+                yield from (each for child in part.children() for each in within(child))
+            case Pow(base, exponent) if literal(exponent):
+                yield from within(base)
+            case _ if any(outermost(part, (Indexed,))) and not mentions(part, model.unknown_names):
+                yield relation(part, "!=", 0)
+
+    for fact in model.implied:
+        match fact:
+            case Rel((Mul() | Div() as product, zero), (">",)) if zero == ZERO:
+                yield from within(product)
 
 
 def _possible_counts(law: Law, unknowns: Collection[str]) -> Iterator[Node]:
