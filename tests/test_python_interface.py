@@ -217,3 +217,56 @@ def test_the_function_pickles_and_takes_a_frame():
     estimate = pickle.loads(pickle.dumps(GAUSSIAN.function()))
     fit = pickle.loads(pickle.dumps(estimate(FRAME)))
     assert fit.mu == FRAME.x.mean()
+
+
+def test_a_function_and_an_accumulator_take_the_frames_that_evaluate_takes():
+    estimate, lazy = GAUSSIAN.function(), pl.LazyFrame({"x": FRAME.x.tolist()})
+    for data in (FRAME.x, lazy, FRAME[["x", "g", "g"]]):
+        assert estimate(data).mu == GAUSSIAN.accumulator().update(data).result()["mu"] == 4
+    assert estimate.log_likelihood(FRAME, mu=1, sigma2=4) == pytest.approx(stats.norm.logpdf(FRAME.x, 1, 2).sum())
+    for take in (estimate, GAUSSIAN.accumulator().update):
+        with pytest.raises(SymbayesError, match="Only evaluate takes a groupby"):
+            take(FRAME.groupby("g"))
+        with pytest.raises(SymbayesError, match="several columns named x"):
+            take(FRAME[["x", "x"]])
+
+
+def test_an_accumulator_names_a_missing_value_or_drops_it():
+    with pytest.raises(SymbayesError, match=r"row 2 of 3.*dropna=True"):
+        GAUSSIAN.accumulator().update(x=[1, None, 3])
+    assert GAUSSIAN.accumulator().update(x=[1, None, 3], dropna=True).update(x=None, dropna=True).result()["mu"] == 2
+
+
+def test_periods_of_time_are_groups():
+    daily = pd.DataFrame({"x": [1, 2, 4, 9]}, pd.date_range("2020", periods=4))
+    assert GAUSSIAN.evaluate(daily.resample("2D")).mu.tolist() == [1.5, 6.5]
+
+
+def test_series_with_their_labels_in_different_orders_are_not_paired_by_position():
+    slope, t = derive("x[i] ~ Normal(b*t[i], 1)"), FRAME.x * 2
+    with pytest.raises(SymbayesError, match="same labels in different orders"):
+        slope.evaluate(FRAME, t=t[::-1])
+    assert slope.evaluate(x=FRAME.x[1:3], t=t[:2])["b"] == pytest.approx(16 / 20)  # a lag
+
+
+def test_a_law_with_no_name_takes_arrays():
+    posterior = derive("x[i] ~ Normal(m, 1); m ~ Exponential(1); find Posterior(m)")[0]
+    peer = stats.truncnorm(-np.sqrt(2), np.inf, 1, np.sqrt(0.5))
+    assert posterior.distribution(x=np.array([1.0, 2.0])).cdf(1) == pytest.approx(peer.cdf(1))
+
+
+@pytest.mark.parametrize("law", ["Normal(1, var=v/w[i])", "Exponential(rate=v*w[i])", "Normal(1, sd=v/sqrt(2 - w[i]))"])
+def test_a_covariate_that_leaves_a_row_with_no_law_is_refused(law):
+    with pytest.raises(SymbayesError, match=r"needs .*w\[i\] != 0"):
+        derive(f"y[i] ~ {law}; estimate v").evaluate(y=[3, 2, 4], w=[1, 2, 0])
+
+
+def test_exported_code_pools_a_constant_sample_with_another():
+    pooled = derive("x[i] ~ Normal(a, var=v); y[j] ~ Normal(b, var=v) for j in 1..m").function()
+    assert pooled(x=[0.1, 0.1, 0.1], y=[1, 2, 6]).v == pytest.approx(14 / 6)
+
+
+def test_exported_code_has_no_check_that_another_implies():
+    censored = derive("t[i] ~ LogNormal(mu, 1) weighted by d[i]; assume d[i] in {0, 1}; estimate mu")
+    source = symbayes.export(censored, "c")
+    assert "d[i] in {0, 1}" in source and "whole" not in source and "t[i] >= 0" not in source

@@ -134,12 +134,12 @@ class Derivation:
         >>> symbayes.derive("x[i] ~ Normal(mu, sigma^2)").evaluate(x=[1, 3, None], dropna=True)
         {'mu': 2.0, 'sigma^2': 1.0}
         """
-        from symbayes.api import frames
+        from symbayes.numeric import frames
         from symbayes.solving.evaluating import evaluate
 
         if frames.is_grouped(data):
             return frames.by_group(data, lambda group: self.evaluate(group, dropna=dropna, **values))
-        data = frames.columns_of(self.solved, data, values)
+        data = frames.columns_of(self.solved.problem, self.solved.solutions, data, values)
         if dropna:
             return evaluate(self.solved, frames.without_missing_rows(self.solved.problem, data))
         with frames.naming_missing_values(self.solved.problem, data):

@@ -49,10 +49,10 @@ class Result(result.Result):
         >>> float(d[0].distribution(x=[1, 1, 0]).mean())
         0.6
         """
-        from symbayes.api.frames import columns_of
+        from symbayes.numeric.frames import columns_of
         from symbayes.solving.frozen import frozen
 
-        return frozen(self.solved, self, columns_of(self.solved, data, values))
+        return frozen(self.solved, self, columns_of(self.solved.problem, self.solved.solutions, data, values))
 
     def _sympy_(self) -> Any:
         """Lets SymPy's functions take a result for its value."""

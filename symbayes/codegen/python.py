@@ -1,9 +1,9 @@
 """The NumPy module: `estimate`, `log_likelihood`, `score`, and a function for each `find`."""
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache, partialmethod
+from functools import lru_cache, partial, partialmethod, update_wrapper
 from itertools import takewhile
 from keyword import iskeyword
 from textwrap import fill
@@ -14,6 +14,7 @@ from symbayes.codegen.job import Job
 from symbayes.derivation.result import Result
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.evaluation import items_of
+from symbayes.numeric.frames import in_memory
 from symbayes.numeric.layout import WIDTH
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Plan
@@ -21,7 +22,7 @@ from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.streams import stream_of
 from symbayes.numeric.streams.numpy_code import accumulator_source
 from symbayes.numeric.subexpressions import Namer, Spelling, identifier
-from symbayes.numeric.tasks import Task, with_given_statistics
+from symbayes.numeric.tasks import Task, nonzero_factors, with_given_statistics
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
 from symbayes.syntax.walk import mentions
@@ -68,7 +69,8 @@ def _likelihood(job: Job, main: Plan) -> Iterator[str]:
         return
     domain, unknown = InputDomain(job.problem), model.unknown_names
     supports = [fact for fact in model.supports if mentions(fact, unknown)]
-    facts = (*model.givens(), *(fact for fact in model.domain(with_prior=False) if fact not in supports))
+    ranges = (fact for fact in model.domain(with_prior=False) if fact not in supports)
+    facts = job.unimplied((*model.givens(), *nonzero_factors(model), *ranges))
     inside = tuple(Reduction("all", fact, span) if (span := domain.span_of(fact)) else fact for fact in supports)
     value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
     with suppress(Inexpressible):
@@ -128,6 +130,19 @@ def _remade(source: str, name: str, parts: tuple[Any, ...]) -> Any:
     return kind.__new__(kind, *parts)
 
 
+def _on_frame(function: Callable[..., Any], frame: Any = None, /, **data: Any) -> Any:
+    """Of a `frame` or a mapping, the columns that the function has a parameter for. Keywords replace them."""
+    if frame is None:
+        return function(**data)
+    parameters = inspect.signature(function).parameters.keys() - {"axis", "nan_on_error"}
+
+    def parameter(key: Any) -> str | None:
+        return name if (name := str(key) + "_" * iskeyword(str(key))) in parameters else None
+
+    columns = items_of(in_memory(frame, lambda key: parameter(key) is not None))
+    return function(**{name: column for key, column in columns if (name := parameter(key))} | data)
+
+
 class Estimator:
     """Call it as the exported `estimate`. In Jupyter it shows the formulas that it computes."""
 
@@ -137,14 +152,13 @@ class Estimator:
         self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
         self._results = list(results)
         for name, function in namespace.items():
-            if name in ("log_likelihood", "score", "from_statistics", "iterate") or name.startswith("find_"):
-                setattr(self, name, function)
+            if name in ("log_likelihood", "score", "from_statistics") or name.startswith("find_"):
+                setattr(self, name, update_wrapper(partial(_on_frame, function), function))
+            elif name == "iterate":
+                self.iterate = function
 
     def __call__(self, frame: Any = None, /, **data: Any) -> Any:
-        """Of a `frame` or a mapping, the columns that `estimate` has a parameter for. Keywords replace them."""
-        parameters = inspect.signature(self.__wrapped__).parameters
-        named = ((str(key) + "_" * iskeyword(str(key)), column) for key, column in items_of(frame))
-        return self.__wrapped__(**{name: column for name, column in named if name in parameters} | data)
+        return _on_frame(self.__wrapped__, frame, **data)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Estimator, (self.source, self._results)

@@ -413,5 +413,6 @@ def _spelling(parameter: str) -> str:
     except SymbayesError:
         name = None
     if not isinstance(name, Name) or not names(name):
-        raise SymbayesError(f"The parameter {parameter} needs a plain name of its own, such as theta or mu0.")
+        taken = f" Here {parameter} is a constant." * (name is not None and not names(name))
+        raise SymbayesError(f"The parameter {parameter} needs a plain name of its own, such as theta or mu0.{taken}")
     return name.id

@@ -17,6 +17,7 @@ from symbayes.model.families.densities import on_support, summed
 from symbayes.model.families.law import Law
 from symbayes.model.families.quantiles import CALLS
 from symbayes.numeric.evaluation import missing_data
+from symbayes.numeric.exact import as_fraction
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, real, value
 from symbayes.syntax.evaluation.evaluator import kinks
 from symbayes.syntax.printing import plain
@@ -33,7 +34,10 @@ def frozen_density(law: Law, data: Mapping[str, Any]) -> Any:
         raise SymbayesError(f"scipy.stats has no law of {plain(law.subject)} with a density of its own.")
     if absent := [name for name in names(density) if name != variable.id and name not in data]:
         raise missing_data(absent)
-    env = Environment({name: tuple(each) if np.ndim(each) else each for name, each in data.items()}, calls=CALLS)
+    numbers = {
+        name: tuple(map(as_fraction, each)) if np.ndim(each) else as_fraction(each) for name, each in data.items()
+    }
+    env = Environment(numbers, calls=CALLS)
     density, env = _with_statistics(density, variable, env)
 
     def exactly(point: Any) -> Any:

@@ -99,7 +99,7 @@ def test_constants_and_bad_data():
     accumulator = trials.accumulator().update(x=[3, 5], m=10)
     refusals = {
         r"x = 11 and m = 10 \(value 2 of 2\)": lambda: accumulator.update(x=[1, 11]),
-        "x = nan": lambda: accumulator.update(x=np.nan),
+        "x has a missing value": lambda: accumulator.update(x=np.nan),
         "it was 10, and now is 12": lambda: accumulator.update(x=1, m=12),
         "it was 10, and now is 9": lambda: accumulator.merge(trials.accumulator(m=9).update(x=1)),
         "weights, which is not in the problem": lambda: accumulator.update(x=1, weights=2),

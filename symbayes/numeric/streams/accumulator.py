@@ -6,12 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
-
 from symbayes.derivation.result import Solution
 from symbayes.errors import SymbayesError
 from symbayes.model.problem import Estimate, Problem
 from symbayes.numeric.evaluation import Asked, answers, asked, gathered, items_of, points_of
+from symbayes.numeric.frames import columns_of, naming_missing_values, without_missing_rows
 from symbayes.numeric.idle_rows import allowing_idle_rows
 from symbayes.numeric.refusals import CannotStream, ConditionFails, Inexpressible, NoValue
 from symbayes.numeric.settling import again, in_floats
@@ -79,12 +78,15 @@ class Accumulator:
         is_estimate = any(isinstance(each.goal, Estimate) for each in self._goals)
         self._program = program_of(problem, tasks, constants, extremes=is_estimate)
 
-    def update(self, data: Any = None, /, **values: Any) -> Self:
+    def update(self, data: Any = None, /, *, dropna: bool = False, **values: Any) -> Self:
         """Adds a row or a batch, given as to `evaluate`, and returns itself. After an error nothing is added."""
+        problem = self._problem
+        columns = {key: _rows(each) for key, each in items_of(columns_of(problem, self._solutions, data, values))}
+        with naming_missing_values(problem, None if dropna else columns):
+            return self._add(self._gathered(without_missing_rows(problem, columns) if dropna else columns))
+
+    def _add(self, given: dict[str, Any]) -> Self:
         scope = self._problem.scope
-        for key in values:  # a frame may have other columns, but a keyword is meant
-            self._gathered({key: np.atleast_1d(values[key])})
-        given = self._gathered({key: _rows(each) for key, each in (*items_of(data), *values.items())})
         constants = {name: each for name, each in given.items() if name not in (*scope.samples, *self._sizes)}
         updated = self._with(constants)
         tallies = tuple(updated._program.tallied(updated._constants | given))

@@ -1,55 +1,80 @@
 """Data as Python programs hold them: mappings, series, frames that may be lazy or grouped, and missing values."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
+from symbayes.derivation.result import Solution
 from symbayes.errors import NoEstimate, SymbayesError, did_you_mean
 from symbayes.model.data import declared_name
 from symbayes.model.problem import Problem
-from symbayes.numeric.evaluation import SPELT, items_of
-from symbayes.solving import Solved
+from symbayes.numeric.evaluation import SPELT, items_of, points_of
 from symbayes.syntax.tree import Node
 from symbayes.syntax.walk import names
 
 _DROPPING = "To leave out the rows with a missing value, pass dropna=True."
 
 
-def columns_of(solved: Solved, data: Any, values: Mapping[str, Any]) -> Any:
+def columns_of(problem: Problem, solutions: Sequence[Solution], data: Any, values: Mapping[str, Any]) -> Any:
     """`data` by name and in memory, with the keyword arguments `values` added."""
     for keyword in values:
-        _require_known(solved, keyword)
-    if data is not None and not isinstance(data, Mapping | np.ndarray | list | tuple):
-        data = _in_memory(solved.problem, data)
-    return {**dict(items_of(data)), **values} if values else data
+        _require_known(problem, solutions, keyword)
+    has_arrays = bool(problem.plates or problem.matrices)  # which may lie in many columns
+    data = in_memory(data, lambda key: _own_name(problem, key) in problem.scope.names, every_column=has_arrays)
+    data = {**dict(items_of(data)), **values} if values else data
+    if isinstance(data, Mapping):
+        _require_one_order(problem, data)
+    return data
 
 
-def _require_known(solved: Solved, keyword: str) -> None:
+def _require_known(problem: Problem, solutions: Sequence[Solution], keyword: str) -> None:
     """A mapping or a frame may have other columns, but a keyword was typed to have an effect."""
-    problem, typed = solved.problem, keyword.strip().translate(SPELT).removesuffix("^2")
-    points = (name for result in solved.results if result.law for name in result.law.names)
-    known = (*problem.scope.names, *points, *(span.index for span in problem.scope.plates))
+    typed = keyword.strip().translate(SPELT).removesuffix("^2")
+    known = (*problem.scope.names, *points_of(solutions), *(span.index for span in problem.scope.plates))
     if "(" not in typed and declared_name(typed.removesuffix("_new"), known) not in known:
         hint = did_you_mean(typed, known) or f" Its names are {', '.join(problem.scope.names)}."
         raise SymbayesError(f"Data are given for {keyword}, which is not in the problem.{hint}")
 
 
-def _in_memory(problem: Problem, data: Any) -> Any:
+def _require_one_order(problem: Problem, columns: Mapping[Any, Any]) -> None:
+    """Rows are paired by position, where pandas would pair the same labels."""
+    labelled = {key: each.index for key, each in columns.items() if hasattr(each, "reindex")}
+    counts = _row_counts(problem) if len(labelled) > 1 else {}
+    for (key, labels), (other, its_labels) in combinations(labelled.items(), 2):
+        rows = counts.get(_own_name(problem, key))
+        is_paired = rows and rows == counts.get(_own_name(problem, other))
+        if is_paired and not labels.equals(its_labels) and Counter(labels) == Counter(its_labels):
+            raise SymbayesError(
+                f"{key} and {other} have the same labels in different orders. Put them in one frame to pair them "
+                "by label, or use .to_numpy() to pair them by position."
+            )
+
+
+def in_memory(data: Any, is_wanted: Callable[[Any], bool], every_column: bool = False) -> Any:
+    """A series or any library's frame as columns by name. Of a lazy frame, those that are wanted are collected."""
+    if data is None or isinstance(data, Mapping | np.ndarray | list | tuple):
+        return data
+    if is_grouped(data):
+        raise SymbayesError("Only evaluate takes a groupby. Here, give the rows of one group.")
     import narwhals
 
+    if (headings := getattr(data, "columns", None) if hasattr(data, "reindex") else None) is not None:
+        for heading in filter(is_wanted, headings[headings.duplicated()]):
+            raise SymbayesError(f"The frame has several columns named {heading}. Keep one.")
+        data = data if headings.is_unique else data.loc[:, ~headings.duplicated()]
     held = narwhals.from_native(data, allow_series=True, pass_through=True)
     if isinstance(held, narwhals.Series):
-        if _own_name(problem, held.name) in problem.scope.names:
+        if is_wanted(held.name):
             return {held.name: data}
-        if not any(_own_name(problem, label) in problem.scope.names for label in _labels(data)):  # nor is it a row
-            sample = next(iter(problem.scope.samples), "x")
-            raise SymbayesError(f"This series has no name from the problem. Say what it holds, as in {sample}=series.")
+        if not any(map(is_wanted, _labels(data))):  # nor is it a row
+            raise SymbayesError("This series has no name from the problem. Say what it holds, as in x=series.")
     if isinstance(held, narwhals.LazyFrame):
-        wanted = [name for name in held.collect_schema().names() if _own_name(problem, name) in problem.scope.names]
-        is_plain = wanted and not (problem.plates or problem.matrices)  # an array may lie in many columns
-        held = (held.select(wanted) if is_plain else held).collect()
+        wanted = [*filter(is_wanted, held.collect_schema().names())]
+        held = (held if every_column or not wanted else held.select(wanted)).collect()
     if isinstance(held, narwhals.DataFrame) and not held.implementation.is_pandas():
         return _Columns({name: held[name].to_numpy() for name in held.columns})
     return held.to_native() if isinstance(held, narwhals.DataFrame) else data
@@ -75,7 +100,7 @@ def _labels(column: Any) -> Any:
 
 
 def is_grouped(data: Any) -> bool:
-    return type(data).__name__.endswith("GroupBy")
+    return type(data).__name__.endswith(("GroupBy", "Resampler"))
 
 
 def by_group(grouped: Any, evaluate: Callable[[Any], dict[str, Any]]) -> Any:
