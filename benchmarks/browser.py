@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from time import process_time
 
 from timing import Row, seconds
 
@@ -23,6 +24,7 @@ ANSWERS = {
     "likelihood p^T (1 - p)^H; p ~ Beta(a, b)": ("(T+a-1)/(T+H+a+b-2)", "(T+a)/(T+H+a+b)", "T/(T+H)"),
     "P(D) = 1%; P(T | D) = 0.95; P(T | not D) = 0.05; find P(D | T)": ("19/118", "0.161", "0.95"),
 }
+ROUNDS = 15
 FROM_KEY_TO_PAINT = """() => {
     window.painted = new Promise((done) => addEventListener("keydown", (key) => new MutationObserver(() =>
         requestAnimationFrame(() => setTimeout(() => done((performance.now() - key.timeStamp) / 1000)))
@@ -49,6 +51,7 @@ def measurements() -> Iterator[Row]:
             page.wait_for_selector("#output math")
             times = [after_the_last_key(page, f"{name}[i] ~ Normal(mu, sigma^2") for name in "abcdghjkqrstuvwyz"]
         yield Row("from the last key to the Gaussian's derivation on the screen, median", median(times))
+        yield Row("the same, at best", min(times))
         with TemporaryDirectory() as folder:
             arguments = ("site", ROOT / "derivations/exams", "-o", folder, "--runtime", ROOT / "build/runtime")
             time = seconds(lambda: run(*arguments).check_returncode())
@@ -68,7 +71,7 @@ def after_the_last_key(page, text: str) -> float:
 
 
 def in_a_site(page, url: str) -> Iterator[Row]:
-    """A verdict's time is the best of 30 for each answer, and in the browser it includes the messages."""
+    """In the browser, a verdict's time includes the messages to the worker and back."""
     requests = [json.dumps({"job": "check", "text": text, "answer": a}) for text, own in ANSWERS.items() for a in own]
     for visit in ("first", "later"):
         page.goto(f"{url}runtime/maths-licence.txt")  # a page of the site that starts no engine of its own
@@ -77,9 +80,15 @@ def in_a_site(page, url: str) -> Iterator[Row]:
         yield Row(f"from a {visit} visit to the first verdict, over loopback", time)
         page.evaluate("(request) => timed(request)", requests[0])
         page.wait_for_timeout(5000)  # the bytecode is being stored
-    native, in_browser = 0.0, 0.0
-    for request in requests:
-        replies, times = zip(*(page.evaluate("(request) => timed(request)", request) for _ in range(30)), strict=True)
-        assert set(replies) == {respond(request)}
-        native, in_browser = native + seconds(partial(respond, request), 30), in_browser + min(times)
-    yield Row(f"{len(requests)} verdicts in a site", in_browser, "natively", native)
+    replies = [page.evaluate("(request) => timed(request)", request)[0] for request in requests]
+    assert replies == list(map(respond, requests))
+    session, batch = page.context.browser.new_browser_cdp_session(), requests * ROUNDS
+
+    def browsers_clock() -> float:
+        processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+        return sum(each["cpuTime"] for each in processes if each["type"] == "renderer")
+
+    in_turn = partial(page.evaluate, "async (batch) => { for (const each of batch) await timed(each) }", batch)
+    in_browser = seconds(in_turn, 3, browsers_clock) / ROUNDS
+    native = seconds(lambda: list(map(respond, batch)), 3, process_time) / ROUNDS
+    yield Row(f"{len(requests)} verdicts in a site, in processor time", in_browser, "natively", native)

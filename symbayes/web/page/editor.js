@@ -10,7 +10,7 @@ import { Source } from "./source.js";
 import { keep, recall } from "./storage.js";
 
 /** Milliseconds after a key, in which another may come. */
-const PAUSE = 90;
+const PAUSE = 50;
 /** Milliseconds before an error is shown, since most texts are wrong while they are half typed. */
 const PATIENCE = 500;
 
