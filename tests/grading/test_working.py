@@ -70,3 +70,9 @@ def test_what_cannot_be_checked_goes_to_a_person(lines):
 def test_a_target_narrows_the_goal():
     normal = derive("x[i] ~ Normal(mu, sigma^2); estimate mu, sigma^2")
     assert symbayes.check_working(normal, ["sum(x_i - mu) = 0", "mu = xbar"], target="mu").status == "correct"
+
+
+@pytest.mark.parametrize(("last", "status"), [("sigma^2/n", "correct"), ("sigma^2/n^2", "incorrect")])
+def test_working_about_an_estimator_that_no_goal_asks_for(last, status):
+    lines = ["Var(hat(mu)) = Var(xbar)", f"= {last}"]
+    assert symbayes.check_working("x[i] ~ Normal(mu, sigma^2); find Var(hat(mu))", lines).status == status

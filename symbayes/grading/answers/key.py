@@ -1,6 +1,6 @@
 """One result of a solved problem, prepared once for all the answers to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -43,7 +43,7 @@ from symbayes.syntax.tree import (
     equal,
 )
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, substitute, walk, without_aliases, without_hats
 
 
 @lru_cache(maxsize=128)
@@ -248,12 +248,21 @@ class Key:
         others = [
             pair for pair in zip(self.solved.problem.goals, self.solved.solutions, strict=True) if pair[0] != self.goal
         ]
-        return tuple(
+        asked = tuple(
             pair
             for goal, solution in ((self.goal, self.solution), *others)
             if isinstance(goal, Estimate)
             for pair in zip(goal.targets, solution.results, strict=False)
         )
+        return asked or tuple(self._implied_estimates())
+
+    def _implied_estimates(self) -> Iterator[tuple[Node, Result]]:
+        """The MLEs that a question such as `Var(hat(θ))` is about, where no goal asks for them."""
+        problem, model = self.problem, self.problem.model
+        if model and not (model.priors or problem.plates or problem.matrices) and any(map(is_hat, walk(self.subject))):
+            for unknown in model.unknowns:
+                if result := self.aside(Estimate((unknown,), ("",), "MLE")):
+                    yield unknown, result
 
     @cached_property
     def estimators(self) -> dict[Node, Node]:
