@@ -37,7 +37,7 @@ from symbayes.model.optimisation import worded
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable, holds
 from symbayes.syntax.reading import Forks
-from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Node, Operator, Rel, Text
+from symbayes.syntax.tree import CONST, Call, Div, Group, Indexed, Logic, Mul, Name, Node, Operator, Rel, Text
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import mentions, names, walk
 
@@ -158,7 +158,7 @@ def _labelled(key: Key, terms: tuple[Node, ...]) -> tuple[Node | None, list[Node
     if not rest:
         return None, [first]
     is_free_label = not key.is_estimate and key.problem.model and is_label(first) and not isinstance(first, Indexed)
-    if key.is_own(first) or is_free_label:
+    if key.is_own(first) or (is_free_label and not (isinstance(first, Name) and first in walk(rest[-1]))):
         return None, [term for term in rest[:-1] if not key.is_own(term)] + rest[-1:]
     if key.is_own(rest[-1]):
         return None, [first, *rest[:-1]]

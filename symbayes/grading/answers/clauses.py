@@ -1,7 +1,7 @@
 """What a sentence says beside its formula. An answer is right only if all of that is shown to hold too."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ import sympy
 from symbayes.algebra.bridge import to_sympy
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers import phrases
+from symbayes.grading.answers.chains import is_foreign
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.reasons import bias_in_words, is_true
 from symbayes.grading.answers.sentences import Sentence
@@ -18,8 +19,8 @@ from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import Indexed, Name, Reduction, Rel
-from symbayes.syntax.walk import names, outermost, without_aliases
+from symbayes.syntax.tree import Indexed, Name, Node, Reduction, Rel
+from symbayes.syntax.walk import names, outermost, substitute, without_aliases
 
 _WITH_ENDS = {"<": "<=", ">": ">="}
 _EQUATION = re.compile(r"(?<![<>!])=")
@@ -46,14 +47,17 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
     is_settled = all(_always_holds(each, key, found.status == "correct") for each in conditions) and all(
         judged(each, ()).status == found.status for each in sentence.restatements
     )
-    if found.status == "incorrect" and is_loose:
+    products = (judged(f"{sentence.formula} * ({each})", defined) for each in sentence.factors)
+    if found.status == "incorrect" and (is_loose or any(each.status != "incorrect" for each in products)):
         return Verdict("undecided", "Its words can be read in two ways: type it in symbols.", found.read)
     if found.status == "correct":
+        is_settled &= all(_may_lead_up(each, key) for each in sentence.steps)
         is_settled &= all(_is_limit(*each, key) for each in sentence.limits)
         is_settled &= all(bias_in_words(key) == each for each in sentence.biases)
         is_settled &= all(is_true(each, key) for each in sentence.reasons)
     else:  # the answer may be in a clause, as in `E[X] = 3 and Var(X) = 2`
-        others = (*(limit for limit, _ in sentence.limits), *(each for each in conditions if _EQUATION.search(each)))
+        equations = filter(_EQUATION.search, (*conditions, *sentence.steps))
+        others = (*(limit for limit, _ in sentence.limits), *equations)
         is_settled &= all(judged(each.rpartition("=")[2], ()).status == "incorrect" for each in others)
     if not is_settled:
         return replace(
@@ -67,12 +71,20 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
     return found
 
 
+def _may_lead_up(step: str, key: Key) -> bool:
+    """A step gives a value to a letter of the student's own, such as z, or else holds at the estimate."""
+    left, _, right = step.partition("=")
+    if len(left.strip()) == 1 and is_foreign(left, key):
+        return not _EQUATION.search(right) or _always_holds(right, key, False)
+    return _always_holds(step, key, False, key.estimators if key.is_estimate else {})
+
+
 def _in_symbols(text: str, key: Key) -> str:
     text = re.sub(f"^the (?={SAMPLE_VARIANCE}$)", "", text)
     return re.sub(r"^(?:the )?sum of(?: the)? ", "sum ", phrases.with_statistics(text, key))
 
 
-def _always_holds(condition: str, key: Key, but_for_its_ends: bool) -> bool:
+def _always_holds(condition: str, key: Key, but_for_its_ends: bool, at: Mapping[Node, Node] | None = None) -> bool:
     """Whether a range, or an equation in the problem's own names, takes away none of the data that it allows."""
     if key.shape or key.result.formula is None:
         return False
@@ -82,7 +94,7 @@ def _always_holds(condition: str, key: Key, but_for_its_ends: bool) -> bool:
             return False
         if but_for_its_ends:
             stated = replace(stated, ops=tuple(_WITH_ENDS.get(op, op) for op in stated.ops))
-        stated = key.spelt_out(stated)
+        stated = substitute(key.spelt_out(stated), at or {})
         for element in [each for each in outermost(stated, (Indexed, Reduction)) if isinstance(each, Indexed)][:1]:
             stated = Reduction("all", stated, key.scope.samples[element.base])
         if key.problem.data.keys() >= {*names(stated)} - {"i"}:

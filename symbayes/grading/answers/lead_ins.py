@@ -9,8 +9,8 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.vocabulary import COPULAS, DOUBTS, FILLERS, METHOD, OPENERS, SPEAKERS, nouns
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import Call, Operator
-from symbayes.syntax.walk import without_aliases, without_hats
+from symbayes.syntax.tree import Call, Derivative, Operator
+from symbayes.syntax.walk import names, without_aliases, without_hats
 
 _OPENING = re.compile(rf"(?:{METHOD}|{SPEAKERS}|{OPENERS})[,:]? (?![=:]|{COPULAS}\b)", re.I)
 # A reason or a step, in any words and with no equation, up to the word that draws the conclusion.
@@ -27,12 +27,17 @@ _ROUGHLY = re.compile(
 _COPULA = re.compile(
     rf" (?P<verb>{COPULAS})\b:? ?| ?(?P<sign>(?<![<>!])=|:=|≈|~|\\approx|\\sim\b) ?|: ?| gives |(?<=^there['’]s) ", re.I
 )
-_LOWER_BOUND = re.compile(r"^Var(?:iance)?\b[^=≥>]*(?:>=|≥|\\geq?)", re.I)
+_DERIVATIVE = re.compile(r"[fgy]['’′](?:\((\w+)\))?|d[fgy]?/d(\w+)")
+_LOG_OF_L = re.compile(r"\\?(?:log|ln) ?(?:L|\(L\))")
+_LOWER_BOUNDS = {
+    "CRLB": re.compile(r"^Var(?:iance)?\b[^=≥>]*(?:>=|≥|\\geq?)", re.I),
+    "SampleSize": re.compile(r"^(?:(?:we|you) need )?(?:at least |n ?(?:>=|≥|\\geq?))?", re.I),
+}
 
 
 def without_lower_bound(text: str, key: Key) -> str:
     """A bound may be given as the inequality in which it stands."""
-    return _LOWER_BOUND.sub("", text).strip() if key.question == "CRLB" else text
+    return bound.sub("", text).strip() if (bound := _LOWER_BOUNDS.get(key.question)) else text
 
 
 def after_lead_in(text: str, key: Key) -> tuple[str, tuple[str, ...]]:
@@ -56,6 +61,14 @@ def after_lead_in(text: str, key: Key) -> tuple[str, tuple[str, ...]]:
     return text, tuple(reasons)
 
 
+def has_own_label(text: str, key: Key) -> bool:
+    """Whether it starts by saying, in words or in symbols, that it gives what was asked for."""
+    if not (copula := _COPULA.search(re.sub(r"\([^()]*\)", lambda found: "_" * len(found[0]), text))):
+        return False
+    label = text[: copula.start()]
+    return is_asked_about(label, key, False) or not after_lead_in(f"{label} is 0", key)[0].strip("0")
+
+
 def is_asked_about(label: str, key: Key, is_named: bool) -> bool:
     """Whether it is the result's own label or, after the question `is_named` in words, what the question is about."""
     with suppress(SymbayesError):
@@ -71,6 +84,14 @@ def is_asked_about(label: str, key: Key, is_named: bool) -> bool:
     return False
 
 
+def _is_customary(label: str, key: Key) -> bool:
+    """Whether books write what is asked for so, in letters that the problem need not have."""
+    if isinstance(key.subject, Derivative):
+        found, own = _DERIVATIVE.fullmatch(label), (None, *names(key.subject.variable))
+        return bool(key.subject.order == 1 and found and (found[1] or found[2]) in own)
+    return key.question == "LogLikelihood" and bool(_LOG_OF_L.fullmatch(label))
+
+
 def _without_roughly(text: str, key: Key) -> str:
     """Only a number or a law is `about` or `a` something, and `a 2` or `a exp(-a y)` may be a product."""
     if not (words := _ROUGHLY.match(text)):
@@ -84,6 +105,8 @@ def _without_roughly(text: str, key: Key) -> str:
 def _without_subject(text: str, copula: re.Match[str], key: Key) -> str:
     """`The MLE of p is` goes, and `T is` becomes `T =`. Words for some other quantity stay, and cannot be read."""
     head, rest = text[: copula.start()], text[copula.end() :]
+    if _is_customary(head, key):
+        return rest
     word = rf"(?<![\w\\{{])(?:{nouns(key)}|{FILLERS}|given (?:the )?data|\d\d ?%(?= c))(?:-| |$)(?!hat)"
     label = re.sub(word, "", head, flags=re.I).strip(" ,")
     if label == head and copula["sign"]:

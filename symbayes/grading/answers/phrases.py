@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.precision import value_or_none
 from symbayes.grading.answers.spellings import as_laws
+from symbayes.grading.answers.vocabulary import nouns
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.syntax.evaluation import Environment, real
 from symbayes.syntax.vocabulary import GREEK
@@ -45,9 +46,14 @@ _NOTATION = {
     rf"{_BIG} ?[(\[]([ij]) ?= ?(\d) ?(?:to|\.\.\.?|:) ?(\w+)[)\]]": r"\1_{\2=\3}^{\4} ",
     r"(?<=[\d)]) ?~ ?(?=[\d.]+%?$)": " ≈ ",
     r"(?<=\d) ?per ?cent\b": "%",
+    r"\b(for|if|when|where) (\w+), ?(\w+) ?([<>≤≥]=? ?\d+)": r"\1 \2 \4, \3 \4",
+    r"\b(they|we)['’]re\b": r"\1 are",
+    r"(Gamma|Γ)\(([^,=]+), ?([^,=]+)\) \(shape[,-] ?(rate|scale)\)": r"\1(\2, \4=\3)",
+    r"(?i:(?:\bis )?\bproportional to\b)": "∝",
+    r"(?i:\b(normal|exponential|uniform|binomial|geometric|poisson|gamma|beta)(?:ly|ally)?[- ]distributed\b)": r"\1",
 }
 _OPERATIONS = {
-    r"divided by|over": "/",
+    r"divided by|over|out of": "/",
     r"times|multiplied by": "*",
     r"plus": "+",
     r"minus": "-",
@@ -66,6 +72,15 @@ _SPOKEN = re.compile(rf"(?<!\\)(?<!chi[- ])\b(?:{'|'.join(f'({each})' for each i
 _AVERAGE = re.compile(r"\b(?:the )?(?:mean|average) of (?:the )?((?:ln |log )?[^\s/+-]+)$", re.I)
 _SPAN = re.compile(r"(.*[=:] ?)?(?:from )?([^=:]+) to ([^=:]+)|(.*[=:] ?)?between ([^=:]+) and ([^=:]+)")
 _NAMED_LAW = re.compile(r"(.*[~=] ?)?((\w+)(?: distribution)?,? with .+)")
+_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_PARTS = ["half", "third", "quarter", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_FRACTION = re.compile(
+    rf"(?:(an?|{'|'.join(_COUNTS)})[- ]|(?=half))({'|'.join(_PARTS)})s?(?: of (?:the )?([\w^²]+))?", re.I
+)
+_ONE_IN = re.compile(r"(\d+) in (\d+)")
+_MIXED = re.compile(r"((?:^|[=≈] ?)\d+) (\d/\d+)(?=$| ?[=≈])")
+_ABBREVIATED = re.compile(r"(.*~ ?)?([A-Z][a-z]\([^~]+\))")
+_INITIALS = re.compile(r"\b[a-z](?:\.[a-z]\b)+\.?", re.I)
 _UNFINISHED = re.compile(r"(?<![\w.^])(\d*\.\d\d+) ?(?:\.\.\.?|…|\\[lc]?dots)(?=$| ?(?:[=≈]|\\approx))")
 
 
@@ -78,7 +93,12 @@ def with_plain_notation(text: str, key: Key) -> str:
             return word[0]
         return next(iter(get_close_matches(word[0], greek, 1, 0.8)), word[0])
 
+    def undotted(initials: re.Match[str]) -> str:
+        letters = initials[0].replace(".", "")
+        return letters if re.fullmatch(nouns(key), letters, re.I) else initials[0]
+
     text = re.sub(r"(?<![a-zA-Z])[a-z]{5,6}(?![a-zA-Z])", respelt, text)
+    text = _INITIALS.sub(undotted, text)
     for spelling, meaning in _NOTATION.items():
         text = re.sub(spelling, meaning, text)
     return text
@@ -97,7 +117,7 @@ def with_statistics(text: str, key: Key) -> str:
 
 def with_operations(text: str) -> str:
     """`n over the sum of xi`. Speech has no brackets, so this is only the likeliest reading."""
-    signs, text = list(_OPERATIONS.values()), _AVERAGE.sub(r"mean(\1)", text)
+    signs, text = list(_OPERATIONS.values()), _MIXED.sub(r"\1 + \2", _AVERAGE.sub(r"mean(\1)", text))
     return _SPOKEN.sub(lambda found: signs[(found.lastindex or 1) - 1], text)
 
 
@@ -109,6 +129,14 @@ def as_whole_answer(text: str, key: Key) -> str:
         return f"[{span[2] or span[5]}, {span[3] or span[6]}]"
     if (law := _NAMED_LAW.fullmatch(text)) and law[3].lower() in SPELLINGS:
         return (law[1] or "") + next(as_laws(law[2]), law[2])
+    if key.question in ("Posterior", "Predictive") and (law := _ABBREVIATED.fullmatch(text)):
+        return (law[1] or "") + next(as_laws(law[2]), law[2])
+    if fraction := _FRACTION.fullmatch(text.lower()):
+        count = _COUNTS.index(fraction[1]) + 1 if fraction[1] in _COUNTS else 1
+        whole = f" * {text[fraction.start(3) :]}" if fraction[3] else ""
+        return f"{count}/{_PARTS.index(fraction[2]) + 2}{whole}"
+    if key.question == "P" and (share := _ONE_IN.fullmatch(text)):
+        return f"{share[1]}/{share[2]}"
     if key.question == "Sufficient" or (key.is_estimate and key.estimates[1:]):
         text = re.sub(",? and ", ", ", text)
     return _UNFINISHED.sub(lambda found: _finished(found[1], key), text)

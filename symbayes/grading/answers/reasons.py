@@ -1,12 +1,14 @@
 """Whether a reason in words, as in `because the likelihood is decreasing`, is true of the problem."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from symbayes.derivation.result import Result
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.vocabulary import NAMED_METHOD, SLOT_WORDS
+from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.evaluation import Environment, Undefined, real, value
 from symbayes.syntax.evaluation.evaluator import at
@@ -31,23 +33,40 @@ _SHAPES = {  # how often more it is differentiated, and the sign of that
     "concave": (2, -1),
     "convex": (2, 1),
 }
+_BIASES = {"under": -1, "negative": -1, "over": 1, "positive": 1, "zero": 0, "0": 0}
 
 
 def is_true(reason: str, key: Key) -> bool | None:
     """None if it is not of a kind that can be checked."""
-    reason = re.sub(r"^(?:the|we know(?: that)?) ", "", reason.strip(" ,."), flags=re.I)
     for pattern, test in _KINDS.items():
-        if found := re.fullmatch(pattern, reason, re.I):
+        if found := re.fullmatch(pattern, _bare(reason), re.I):
             with suppress(SymbayesError, Undefined):
                 return test(found, key)
     return None
 
 
+def is_checkable(claim: str) -> bool:
+    return any(re.fullmatch(pattern, _bare(claim), re.I) for pattern in _KINDS)
+
+
+def _bare(claim: str) -> str:
+    return re.sub(r"^(?:the|we know(?: that)?) ", "", claim.strip(" ,."), flags=re.I)
+
+
 def bias_in_words(key: Key) -> str:
-    bias = key.aside(Find(Call("Bias", (Call("hat", (key.target,)),)))) if key.is_estimate else key.result
-    if bias is None or bias.formula is None or not (key.is_estimate or key.question == "Bias"):
-        return ""
-    return "unbiased" if bias.formula == ZERO else "biased"
+    return "" if (bias := _bias(key)) is None else "unbiased" if bias == ZERO else "biased"
+
+
+def _bias(key: Key) -> Node | None:
+    """Of the estimator that is asked for, or asked about."""
+    match key.subject:
+        case Call("Bias"):
+            bias: Result | None = key.result
+        case Operator(_, (Call("hat") as estimator,)) | Call("MSE", (Call("hat") as estimator,)):
+            bias = key.aside(Find(Call("Bias", (estimator,))))
+        case _:
+            bias = key.aside(Find(Call("Bias", (Call("hat", (key.target,)),)))) if key.is_estimate else None
+    return bias.formula if bias else None
 
 
 def _has_shape(found: re.Match[str], key: Key) -> bool | None:
@@ -88,6 +107,8 @@ def _is_known(found: re.Match[str], key: Key) -> bool | None:
 def _is_a_sample(found: re.Match[str], key: Key) -> bool | None:
     """Independent observations are also alike unless their law has an element of another sample in it."""
     laws = [law for law in key.problem.symbols.laws if law.span]
+    if not laws and found["how"].lower() == "independent":
+        return _are_unrelated(key.problem.laws, key) if key.problem.laws[1:] else None
     is_iid = not any(mentions(law.written, key.scope.samples) for law in laws)
     return True if laws and (is_iid or found["how"].lower() == "independent") else None
 
@@ -96,16 +117,43 @@ def _are_related(found: re.Match[str], key: Key) -> bool | None:
     events = tuple(read(found[each], key.scope) for each in ("first", "second"))
     if key.problem.laws:  # those of random variables, which are independent unless one's law has another in it
         own = [law for law in key.problem.laws if law.variables in ((events[0],), (events[1],))]
-        is_plain = len(own) == 2 and not any(key.outcomes.intersection(names(law.written)) for law in own)
-        return True if is_plain and found["how"] == "independent" else None
+        return _are_unrelated(own, key) if len(own) == 2 and found["how"] == "independent" else None
     gap: Node = Operator("P", events)
     if found["how"] == "independent":
         gap -= Operator("P", events[:1]) * Operator("P", events[1:])
     return key.worked(Find(gap)) == ZERO
 
 
+def _are_unrelated(laws: Iterable[Law], key: Key) -> bool | None:
+    is_plain = not any(law.variables[1:] or key.outcomes.intersection(names(law.written)) for law in laws)
+    return is_plain or None
+
+
+def _is_decided(found: re.Match[str], key: Key) -> bool | None:
+    """What a p-value says of the null hypothesis, at the usual level unless another is named."""
+    if key.question != "PValue" or key.result.number is None:
+        return None
+    is_rejected = real(value(key.number, Environment({}))) < float(found["level"] or 5) / 100
+    return bool(is_rejected) != bool(found["not"])
+
+
+def _holds_throughout(found: re.Match[str], key: Key) -> bool | None:
+    is_bound = any(mentions(each, (found["name"],)) for each in key.result.conditions)
+    return found["name"] in key.scope.names and not is_bound
+
+
 def _has_bias(found: re.Match[str], key: Key) -> bool | None:
     return own == found["bias"].lower() if (own := bias_in_words(key)) else None
+
+
+def _has_sign_of_bias(found: re.Match[str], key: Key) -> bool | None:
+    if (bias := _bias(key)) is None:
+        return None
+    sign = _BIASES[(found["way"] or found["sign"]).lower()]
+    if not sign or bias == ZERO:
+        return not sign and bias == ZERO
+    values = [real(each) for _, each in key.reference(bias).many]
+    return all(each * sign > 0 for each in values) if values else None
 
 
 def _is_by_method(found: re.Match[str], key: Key) -> bool | None:
@@ -116,10 +164,11 @@ def _is_by_method(found: re.Match[str], key: Key) -> bool | None:
 
 
 def _is_the_best(found: re.Match[str], key: Key) -> bool | None:
-    method = "MAP" if found["what"].lower() == "posterior" else "MLE"
-    if not (isinstance(key.goal, Estimate) and key.goal.method == method):
+    what = found.groupdict().get("what", "").lower()
+    methods = {"posterior": ("MAP",), "likelihood": ("MLE",)}.get(what, ("MAP", "MLE"))
+    if not (isinstance(key.goal, Estimate) and key.goal.method in methods):
         return None
-    return found["way"].lower() == "max"
+    return found["way"].lower() == (key.problem.sense or "max")[:3]
 
 
 _KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
@@ -129,7 +178,14 @@ _KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
     r"(?:they|data|observations|samples?|[a-z]_?i?(?:['’]?s)?) (?:is|are) (?P<how>independent|i\.?i\.?d)": _is_a_sample,
     r"(?P<first>\w+) and (?P<second>\w+) are (?:mutually )?(?P<how>independent|exclusive|disjoint)": _are_related,
     r"(?:it|this|that) (?P<way>max|min)imi[sz]es the (?:log[- ]?)?(?P<what>likelihood|posterior)": _is_the_best,
+    r"(?:(?:it|this|that) is |it['’]s )?an? (?P<way>max|min)(?:imum)?": _is_the_best,
+    r"(?:we )?(?P<not>(?:do not|don['’]t|cannot|fail to) )?reject(?: H_?[0₀]| the null(?: hypothesis)?)?"
+    r"(?: at (?:the )?(?P<level>\d+(?:\.\d+)?) ?%(?: level)?)?": _is_decided,
+    r"for (?:all|any|every) (?:real )?(?P<name>\w+)": _holds_throughout,
     r"(?:it|this|estimator|mle) is (?P<bias>(?:un)?biased)": _has_bias,
+    r"(?:(?:it|this|estimator|mle) )?(?P<way>under|over)-?estimates|bias is (?P<sign>negative|positive|zero|0)": (
+        _has_sign_of_bias
+    ),
     r"it is (?:also )?the (?:(?P<moments>(?:method of )?moments?|mom)|maximum likelihood|mle?)"
     r"(?: estimat\w+)?": _is_by_method,
     f"of {NAMED_METHOD}": lambda *_: True,

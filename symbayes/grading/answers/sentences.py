@@ -6,34 +6,43 @@ The sentence is taken apart by its words alone, before anything is compared with
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
 from symbayes.grading.answers import phrases
+from symbayes.grading.answers.chains import depths_in, steps_in, without_quoted
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.lead_ins import after_lead_in, is_asked_about
+from symbayes.grading.answers.lead_ins import after_lead_in, has_own_label, is_asked_about
+from symbayes.grading.answers.reasons import is_checkable
 from symbayes.grading.answers.spellings import with_plain_words
-from symbayes.grading.answers.vocabulary import COPULAS, DOUBTS, FILLERS, METHOD, nouns
+from symbayes.grading.answers.vocabulary import BARE_METHOD, COPULAS, COUNTED, DOUBTS, FILLERS, GLOSS, METHOD, nouns
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.syntax.printing import prose_text
+from symbayes.syntax.walk import names
 
 _MOST_CLAUSES = 6
 _UNITS = r"(?:[sd]\.? ?[fp]\.?|sig\.? ?figs?|significant (?:figures|digits)|decimals?(?: places?)?)"
 _PRECISION = rf"(?:(?:rounded|correct) )?(?:to )?(?:\d|two|three|four) ?{_UNITS}"
 _IDLE = re.compile(rf"{METHOD}|{_PRECISION}|rounded|approx(?:imately)?|exactly|as (?:required|expected)|qed", re.I)
+_BARE_METHOD = re.compile(BARE_METHOD, re.I)
+_GLOSS = re.compile(rf"(?:i\.?e\.?,? )?{GLOSS}", re.I)
+_COUNTED = re.compile(rf"{COUNTED}|on average")
+_ENDS_IN_A_NUMBER = re.compile(r"(?:^|[=≈] ?|is )[\d.]+$")
 _TENDS = r"(?:->|→|\\to|\\rightarrow|(?:which )?(?:tends|goes) to)"
 _GROWING = rf"as (\w+) ?{_TENDS} ?(?:∞|oo|inf\w*|\\infty)"
 _LARGE = re.compile(rf"(?:for|when) (?:large n|n (?:is )?large)|asymptotically|{_GROWING}")
 _LIMIT = re.compile(rf"{_TENDS} ?(.+?),? {_GROWING}")
 _REASON = re.compile(r"(?:since|because|as(?= the | .+ (?:is|are) )) ([^=≈<>≤≥]+)", re.I)
 _OPEN_REASON = re.compile(r"\S (?:since|because)\b[^,;]*$", re.I)  # its last words are no clause of their own
+_CONSEQUENCE = re.compile(r"^(?:so|hence|thus|therefore|and) ", re.I)
 _IT_IS = re.compile(r"(?:it|this|that) is (\w+\(\w+\))", re.I)
+_ALSO = re.compile(r"(?:which is also|(?:which is )?(?:the )?same as) ([a-z ]+)", re.I)
 _MEASURE = re.compile(r"(?:[a-z]{2,}s )?per [a-z]{3,}|[a-z]{3,}s")
 _NUMBER_WORDS = re.compile(
     r"hundred|thousand|illion|dozen|times|"
     r"(?<!mon)ths|halves|quarter|third|cent|mil|plus|minus|less|odds|bits|nats"
 )
 _WHERE = re.compile(
-    r"(?:(?:where|with|and|for|if|when|provided(?: that)?|assuming|here|since|because|as(?!.*->)) )?"
+    r"(?:(?:where|with|and|(?:(?:valid|defined) )?(?:for|if|when)|provided(?: that)?|assuming|here|since|because"
+    r"|as(?!.*->)) )?"
     r"(.*(?:[=<>≤≥≠]|\\[lgn]e| is ).*)",
     re.I,
 )
@@ -50,7 +59,7 @@ _STATISTIC = re.compile(r"[a-z]+\(\w+\)")
 _TERM = r"\(?\w+(?:\(\w+\))?\)?"
 _NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[*/] ?{_TERM})?")
 _CLAUSE_START = re.compile(r" ?(?:<--?|←|\\leftarrow\b|—) ?|(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()")
-_LINKS = r"which|so|and|hence|(?:so|and|hence) the \w+|note|since|because|as|sample|to|rounded|correct|i\.e\.?"
+_LINKS = r"which|so|and|hence|(?:so|and|hence) the \w+|note|since|because|as|sample|same|on|to|rounded|correct|i\.e\.?"
 _UNFINISHED = re.compile(rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{FILLERS}|{_LINKS}))$")
 
 
@@ -62,6 +71,8 @@ class Sentence:
     limits: tuple[tuple[str, str], ...] = ()  # what it tends to, as which name grows
     biases: tuple[str, ...] = ()  # "biased" or "unbiased"
     reasons: tuple[str, ...] = ()  # in words, without their `because`
+    steps: tuple[str, ...] = ()  # the equations that lead up to it
+    factors: tuple[str, ...] = ()  # restatements that may multiply it, as in `2 (the sample mean)`
     is_loose: bool = False  # its words have other readings, so it cannot be shown wrong
 
 
@@ -71,7 +82,15 @@ def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
         return
     plain = with_plain_words(", ".join(filter(str.strip, text.splitlines()))).replace("$", "")
     plain = _LET.sub(r"\2 where \1", _LAST_BRACKETS.sub(r" (\1)", plain))
-    sentence: Sentence | None = Sentence(phrases.with_plain_notation(plain, key))
+    plain = phrases.with_plain_notation(plain, key)
+    steps, conclusion = steps_in(plain)
+    if steps and has_own_label(conclusion, key):
+        yield from _with_ever_more_clauses(Sentence(conclusion, steps=steps), key)
+        yield from _with_ever_more_clauses(Sentence(conclusion, relations=steps), key)  # they may define its letters
+    yield from _with_ever_more_clauses(Sentence(plain), key)
+
+
+def _with_ever_more_clauses(sentence: Sentence | None, key: Key) -> Iterator[Sentence]:
     for _ in range(_MOST_CLAUSES):
         if sentence is None:
             return
@@ -84,13 +103,16 @@ def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
         ends_in_a_gloss = shorter is not None and shorter.restatements != sentence.restatements
         if not (is_blank(signs) or ends_in_a_gloss):
             is_loose = sentence.is_loose or is_spoken
-            yield replace(sentence, formula=signs, reasons=(*sentence.reasons, *reasons), is_loose=is_loose)
+            whole = replace(sentence, formula=signs, reasons=(*sentence.reasons, *reasons), is_loose=is_loose)
+            yield whole
+            if "=" in signs and (chain := without_quoted(signs, key, has_own_label(sentence.formula, key))) != signs:
+                yield replace(whole, formula=chain)
         sentence = shorter
 
 
 def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
     text = sentence.formula
-    depths = [0, *accumulate((each in "([{") - (each in ")]}") for each in text)]
+    depths = depths_in(text)
     for start in reversed(list(_CLAUSE_START.finditer(text))):
         rest, clause = text[: start.start()].rstrip(" ,;"), text[start.end() :]
         if depths[start.start()] or not rest or _UNFINISHED.search(rest[-30:]):
@@ -101,35 +123,51 @@ def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
         clause = clause[1:-1].strip() if is_bracketed else clause
         if is_bracketed and not start[0] and not _IDLE.fullmatch(clause):  # an argument, as in `P(X > 1)`
             continue
-        if is_bracketed and _is_maths_in_words(clause, key):
+        is_set_off = is_bracketed or bool(start[0].strip())
+        if is_set_off and _GLOSS.fullmatch(clause) and phrases.with_statistics(clause, key) == clause:
+            is_numeric = not names(key.result.number or key.result.formula or key.subject)
+            may_be_a_factor = is_bracketed and not (is_numeric and _ENDS_IN_A_NUMBER.search(rest))
+            return replace(sentence, formula=undecorated(rest), is_loose=sentence.is_loose or may_be_a_factor)
+        is_apposition = start[0][:1] == "," and _ends_in_a_named_statistic(rest, key) and clause.isalnum()
+        if (is_bracketed and _is_maths_in_words(clause, key)) or (is_apposition and not _is_idle(clause, key)):
             clause = f"i.e. {clause}"
-        if found := _with_clause(sentence, clause, is_bracketed or bool(start[0].strip()), key):
-            may_be_a_factor = is_bracketed and found.restatements != sentence.restatements  # `2 (the sample mean)`
-            return replace(found, formula=undecorated(rest), is_loose=found.is_loose or may_be_a_factor)
+        if found := _with_clause(sentence, clause, is_set_off, key):
+            factors = found.restatements[len(sentence.restatements) :] if is_bracketed else ()
+            return replace(found, formula=undecorated(rest), factors=(*found.factors, *factors))
     return None
 
 
+def _ends_in_a_named_statistic(text: str, key: Key) -> bool:
+    """Its symbol may follow, as in `the sample mean, xbar`."""
+    return text[-1] != ")" and phrases.with_statistics(text, key)[-1] == ")"
+
+
 def _is_maths_in_words(clause: str, key: Key) -> bool:
-    is_formula = not (_is_idle(clause, key) or _WHERE.fullmatch(clause) or _AGAIN.fullmatch(clause))
+    is_formula = not (_is_idle(clause, key) or any(kind.fullmatch(clause) for kind in (_BARE_METHOD, _WHERE, _AGAIN)))
     return is_formula and phrases.with_operations(phrases.with_statistics(clause, key)) != clause
 
 
 def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) -> Sentence | None:
     """None if it is no clause of a known kind. One that is not set off by a comma or brackets needs its own word."""
-    if _is_idle(clause, key):
+    if _is_idle(clause, key) or (is_set_off and _BARE_METHOD.fullmatch(clause)):
+        return sentence
+    if _COUNTED.fullmatch(clause) and key.question in ("E", "SampleSize", "Median", "Mode"):
         return sentence
     if bias := _BIAS.fullmatch(clause):
         return replace(sentence, biases=(*sentence.biases, bias[1].lower()))
     if limit := _LIMIT.fullmatch(clause):
         return replace(sentence, limits=(*sentence.limits, (limit[1], limit[2])))
+    claim = _CONSEQUENCE.sub("", clause)
+    if (is_set_off or claim != clause or claim.startswith("for ")) and is_checkable(claim):
+        return replace(sentence, reasons=(*sentence.reasons, claim))
     if DOUBTS.search(re.sub("^(?:if|or) ", "", clause)):
         return None
     if reason := _REASON.fullmatch(clause):
         if same := _IT_IS.fullmatch(phrases.with_statistics(reason[1], key)):
             return replace(sentence, restatements=(*sentence.restatements, same[1]))
         return replace(sentence, reasons=(*sentence.reasons, reason[1]))
-    if clause.lower().startswith("which is also "):
-        return replace(sentence, reasons=(*sentence.reasons, f"it{clause[5:]}"))
+    if also := _ALSO.fullmatch(clause):
+        return replace(sentence, reasons=(*sentence.reasons, f"it is {also[1]}"))
     if _is_unit(clause, sentence, key):
         return replace(sentence, is_loose=True)
     if (again := _AGAIN.fullmatch(clause)) and (is_set_off or again["opening"]) and " is " not in again["formula"]:

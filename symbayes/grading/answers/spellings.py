@@ -41,8 +41,10 @@ _LETTERS = {
 }
 _SQUARED_LAST = re.compile(r"(χ|\\chi)(_\{.+\}|_\w)(\^2|\^\{2\})")
 _SLOT = r"(?:rate|mean|variance|scale|shape|sd|standard deviation)"
+_FREEDOM = r"(?:degrees? of freedom|d\.?f\.?)"
 _IN_WORDS = re.compile(
-    r"(?:an? )?(?P<name>[^\W\d][^ ]*(?: t| squared?)?)(?: distribution| law)?,? (?P<how>with|on) (?P<rest>.+)"
+    r"(?:an? )?(?P<name>[^\W\d][^ ]*?(?: t| squared?)?)(?: distribution| law)?"
+    rf"(?:,? (?P<how>with|on)|,(?= {_SLOT} | \w+ {_FREEDOM}$)) (?P<rest>.+)"
 )
 
 
@@ -94,5 +96,5 @@ def as_laws(text: str) -> Iterator[str]:
 
 def _arguments(words: str) -> str:
     """`mean 0 and variance 2` as `mean=0, variance=2`."""
-    words = re.sub(r"parameters? | (?:degrees? of freedom|d\.?f\.?)$", "", words).replace(" and ", ", ")
+    words = re.sub(f"parameters? | {_FREEDOM}$", "", words).replace(" and ", ", ")
     return re.sub(rf"\b({_SLOT}) (?:= ?)?", r"\1=", words).replace("standard deviation", "sd")

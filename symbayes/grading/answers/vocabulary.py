@@ -4,7 +4,7 @@ import re
 
 from symbayes.grading.answers.key import Key
 from symbayes.model.problem import Estimate
-from symbayes.syntax.tree import Call, Operator
+from symbayes.syntax.tree import Call, Derivative, Div, Num, Operator, Pow
 
 
 def _either(words: str) -> str:
@@ -39,11 +39,24 @@ _METHODS = _either(
     "the a an of and to in my our above before earlier part question result notes lecture lectures class z normal "
     "standard calculator software invariance symmetry linearity independence conjugacy memorylessness complement "
     "factorisation factorization neyman fisher bayes bayes' bayes’ total probability clt moments maximum "
-    "likelihood mle mles differentiating differentiation integration integrating parts substitution"
+    "likelihood mle mles differentiating differentiation integration integrating parts substitution "
+    "cdf pdf pmf mgf density derivative integral series sum conditioning first principles"
 )
 _NAMED = rf"(?:(?!{_DOUBTS}\b)[^\W\d][\w'’]+[- ]){{0,4}}{_KINDS}"
 NAMED_METHOD = rf"(?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! and)"
 METHOD = rf"(?:by|using|from|via) {NAMED_METHOD}"
+# Set off from the formula, a method needs no `by`.
+_DOING = _either("differentiating integrating substituting conditioning simplifying rearranging standardising rounding")
+BARE_METHOD = rf"{_NAMED}|{_DOING}(?: up| down| off)?(?: {METHOD})?(?: twice)?"
+# A gloss says what is counted or compared. None of its words changes a value or names another quantity.
+COUNTED = _either(
+    "successes failures trials attempts tosses flips throws rolls draws heads tails events arrivals observations "
+    "samples outcomes cases items people patients subjects counts"
+)
+_GLOSSING = _either("the total overall observed favourable favorable possible all")
+_PART = rf"(?:{_GLOSSING} |(?:number|proportion|fraction|share) of )*(?:{COUNTED}|count|total|time)"
+GLOSS = rf"{_PART}(?:(?: (?:over|divided by|out of) | ?/ ?){_PART})?"
+QUANTITIES = _either("variance var cov bias info prior likelihood evidence posterior")  # as symbols in a formula
 SLOT_WORDS = {
     "mu": "mean",
     "var": "variance",
@@ -86,8 +99,19 @@ _BY_QUESTION = {
     "Mode": "mode",
     "UMVUE": "umvue mvue",
     "PValue": "p(?=[-\\s]value)",
-    "H": "entropy",
+    "Entropy": "entropy",
+    "KL": "kl kullback leibler divergence",
+    "MutualInformation": "mutual information",
+    "Quantile": "quantile percentile",
+    "Power": "power function",
+    "SampleSize": "sample size",
+    "Evidence": "evidence marginal likelihood",
+    "BayesFactor": "bayes factor",
+    "BayesEstimate": f"bayes {_ESTIMATES}",
+    "WaldInterval": "wald confidence interval ci",
+    "LikelihoodRatio": "likelihood ratio",
 }
+_ORDINALS = {2: "second", 3: "third", 4: "fourth"}
 _SLOTS = {"var": "Var", "sd": "SD"}
 
 
@@ -100,9 +124,19 @@ def nouns(key: Key) -> str:
         laws = key.problem.model.observations if key.problem.model else ()
         slots = (slot for law in laws for slot, value in law.parameters.items() if value == key.target)
         words += "".join(f" {_BY_QUESTION.get(_SLOTS.get(slot, ''), slot)}" for slot in slots if len(slot) > 1)
+        if sense := key.problem.sense:
+            words += rf" {sense[:-2]}ser {sense[:-2]}zer {sense[:3]}(?:imum)?\s(?:is\s|occurs\s)?at"
     elif key.question == "E" and key.given:
         words += f" bayes bayesian {_ESTIMATES}"
     match key.subject:
+        case Operator("E", (Pow(_, Num(value=order)),)) if order in _ORDINALS:
+            words += f" {_ORDINALS[int(order)]} moment"
+        case Call("sqrt", (Operator("Var"),)):
+            words += f" {_BY_QUESTION['SD']}"
+        case Div(Operator("Cov"), Call("sqrt")):
+            words += f" {_BY_QUESTION['Corr']}"
+        case Derivative(order=1):
+            words += " derivative"
         case Operator("E", (Call("exp"),)):
             words += " mgf moment generating function"
     return _either(words or "answer")
