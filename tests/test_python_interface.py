@@ -131,6 +131,12 @@ def test_a_law_is_a_frozen_distribution(problem, data, twin):
         assert law.mean() == pytest.approx(twin.mean(), rel=1e-7, abs=1e-9)
 
 
+def test_a_scaled_count_keeps_its_gaps():
+    law = derive("X ~ Poisson(2); find Law(2*X - 1)")[0].distribution()
+    assert law.pmf([-1, 0, 3]) == pytest.approx([stats.poisson.pmf(0, 2), 0, stats.poisson.pmf(2, 2)])
+    assert law.mean() == pytest.approx(3)
+
+
 def test_laws_of_vectors_and_of_groups():
     X, y = np.array([[1, 2], [3, 4], [1, 1.0]]), np.array([1, 2, 3.0])
     law = derive("X in R^(n x d); y ~ Normal(X*w, I); w ~ Normal(0, I); find Posterior(w)")[0].distribution(X=X, y=y)

@@ -25,6 +25,7 @@ from symbayes.syntax.tree import Name, Node, Reduction
 from symbayes.syntax.walk import mentions, names, outermost, substitute
 
 _SCALES = 10.0 ** np.arange(-9, 10)
+_GAPS = range(1, 13)  # between a count's values, once it is scaled
 _LOST_MASS = 1e-7
 
 
@@ -51,9 +52,9 @@ def frozen_density(law: Law, data: Mapping[str, Any]) -> Any:
     if listed := [value(each, env) for each in law.listed(variable)]:
         return stats.rv_discrete(values=([*map(float, listed)], [float(exactly(each)) for each in listed]))()
     joints = sorted({float(each) for each in kinks(variable, [density], env)})
-    if law.discrete:
-        low = joints[0] if joints and not exactly(np.ceil(joints[0]) - 1) else -np.inf
-        high = joints[-1] if joints and not exactly(np.floor(joints[-1]) + 1) else np.inf
+    if law.discrete or law.written.name == "pmf":
+        low = joints[0] if joints and not any(exactly(np.ceil(joints[0]) - k) for k in _GAPS) else -np.inf
+        high = joints[-1] if joints and not any(exactly(np.floor(joints[-1]) + k) for k in _GAPS) else np.inf
 
         def moment(_: Any, order: int) -> float:
             try:
@@ -61,6 +62,8 @@ def frozen_density(law: Law, data: Mapping[str, Any]) -> Any:
             except Undefined:
                 raise SymbayesError("The series converges too slowly to add up. Ask for it: find E[...].") from None
 
+        if not law.discrete and abs(moment(None, 0) - 1) > _LOST_MASS:
+            raise SymbayesError("scipy.stats cannot hold this law: it has atoms between the whole numbers.")
         methods = {"_pmf": lambda _, k: np.vectorize(lambda each: float(exactly(int(each))))(k), "_munp": moment}
         return type("Law", (stats.rv_discrete,), methods)(a=np.ceil(low), b=np.floor(high), name="law")()
     return _Continuous.of(exactly, joints)

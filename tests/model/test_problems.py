@@ -147,4 +147,4 @@ def test_a_mass_functions_strict_bounds_are_whole_numbers():
 def test_a_posterior_mean_can_be_named_as_an_estimator():
     problem = read_problem("x[i] ~ Bernoulli(p); p ~ Beta(2, 2); T = E[p | x]; find Bias(T, p), E[p]")
     assert (list(problem.definitions), {type(goal) for goal in problem.goals}) == (["T"], {Find})
-    assert plain(problem.model.prior) == "(gamma(4)/(gamma(2)*gamma(2)))*p*(1 - p)"
+    assert plain(problem.model.prior) == "6*p*(1 - p)"
