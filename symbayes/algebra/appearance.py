@@ -3,7 +3,7 @@
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
-from symbayes.syntax.tree import Add, Call, Div, Mul, Neg, Node, Pow, add, call, multiply
+from symbayes.syntax.tree import Add, Call, Div, Mul, Name, Neg, Node, Num, Pow, add, call, multiply
 from symbayes.syntax.walk import names, rewrite
 
 
@@ -17,7 +17,7 @@ def with_squares_in_means(expr: Expr, facts: Facts) -> Expr:
 
 
 def with_constants_together(root: Node) -> Node:
-    """(2π)^(n/2), which SymPy takes apart."""
+    """(2π)^(n/2) and 2^(x + 1), which SymPy takes apart."""
 
     def merged(product: Node) -> Node:
         if not isinstance(product, Mul):
@@ -26,8 +26,11 @@ def with_constants_together(root: Node) -> Node:
         for factor in product.factors:
             last = factors[-1] if factors else None
             alike = isinstance(factor, Pow) and isinstance(last, Pow) and factor.exponent == last.exponent
+            is_letter = isinstance(factor, Pow) and isinstance(factor.exponent, Name)
             if alike and isinstance(factor, Pow) and isinstance(last, Pow) and not names(factor.base, last.base):
                 factors[-1] = (last.base * factor.base) ** factor.exponent
+            elif isinstance(factor, Pow) and isinstance(last, Num) and last == factor.base and is_letter:
+                factors[-1] = last ** (factor.exponent + 1)
             else:
                 factors.append(factor)
         return multiply(factors)

@@ -16,7 +16,7 @@ from symbayes.derivation.context import Context
 from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.information import entropy, joint_entropies
 from symbayes.syntax.prose import Phrase, listed, say
-from symbayes.syntax.tree import ZERO, Alias, Neg, Node, Operator, add, call, equal
+from symbayes.syntax.tree import ZERO, Alias, Mul, Name, Neg, Node, Operator, add, call, equal
 from symbayes.syntax.walk import literal, names
 
 Masses: TypeAlias = Mapping[tuple[Node, ...], Expr]  # of each row of values; none is 0
@@ -30,8 +30,9 @@ def of_table(work: Builder, asked: Operator, columns: Sequence[Node], masses: Ma
     parts: list[Node] = []
     for weight, members in joint_entropies(asked, [each for each in columns if each in asked.given]):
         margin = margin_of(masses, [columns.index(each) for each in members])
-        label, reason = entropy(members, events), "Add up −p ln p over the values of {}, with 0 ln 0 = 0."
-        value = _summed(work, label, say(reason, listed(members)), [(-mass, mass) for mass in margin.values()])
+        label, p, at_zero = entropy(members, events), Name("p"), equal(Mul((ZERO, call("log", 0))), 0)
+        reason = say("Add up {} over the values of {}, with {}.", -(p * call("log", p)), listed(members), at_zero)
+        value = _summed(work, label, reason, [(-mass, mass) for mass in margin.values()])
         parts.append(Alias(label, value) if weight > 0 else -Alias(label, value))
     whole = add(sorted(parts, key=lambda part: not isinstance(part, Alias)))
     value = in_logarithms(work.context, to_sympy(whole))
@@ -56,8 +57,8 @@ def of_two_tables(work: Builder, asked: Operator, first: Masses, second: Masses,
         other = second[row[:length]] / theirs[row[width:length]]
         work.prefer([Fact(second[row[:length]], ">"), *[Fact(mass, ">")] * (asked.name == "KL")], work.context.facts)
         terms.append((mass, mass / ours[row[width:]] / other) if asked.name == "KL" else (-mass, other))
-    p, q = "pq" if {"p", "q"}.isdisjoint(work.context.order) else "fg"
-    term = f"{p} ln({p}/{q})" if asked.name == "KL" else f"−{p} ln {q}"
+    p, q = map(Name, "pq" if {"p", "q"}.isdisjoint(work.context.order) else "fg")
+    term = p * call("log", p / q) if asked.name == "KL" else -(p * call("log", q))
     return _summed(
         work, asked, say("Add up {} over the values, with {} the first law and {} the second.", term, p, q), terms
     )

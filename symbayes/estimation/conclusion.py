@@ -112,7 +112,7 @@ class Conclusion:
             source.product, tuple(context.nodes[each] for each in source.unknowns), Profile.first(source).domain()
         )
         if len(hats) > 1:
-            in_turn = "Each unknown was made best for every value of those after it, so together they are the maximum."
+            in_turn = "Maximising over one unknown at a time, for any values of the rest, gives the joint maximum."
             formulas = tuple(hat.meaning for hat in hats)
             brief = len(hats) <= _MOST_REPEATED and not any(isinstance(each, Choice) for each in formulas)
             claim = equal(Group("()", hats), best, *([Group("()", formulas)] if brief else []))

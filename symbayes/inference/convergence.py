@@ -225,8 +225,8 @@ def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
     if found.value.is_Symbol:
         work.step(say("The formula asked for has that same limit."), claim)
     else:
-        reason = "By the continuous mapping theorem, it tends to {}, with {}. {}"
-        work.step(say(reason, value, within.described(found.value), how), claim)
+        reason = "By the continuous mapping theorem, {} tends to {}, with {}. {}"
+        work.step(say(reason, formula, value, within.described(found.value), how), claim)
     return replace(answer, statement=claim)
 
 

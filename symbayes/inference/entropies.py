@@ -40,10 +40,10 @@ from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Node, Operator, 
 from symbayes.syntax.walk import has_numeric_part, substitute, without_aliases
 
 _DEFINITIONS = {
-    "Entropy": "the mean of −ln p",
+    "Entropy": "the mean of minus the logarithm of the law's own density",
     "MutualInformation": "the mean logarithm of the joint law over the product of its margins",
-    "KL": "the mean of ln(p/q) under the first law p",
-    "CrossEntropy": "the mean of −ln q under the first law p",
+    "KL": "the mean, under the first law, of the logarithm of its density over the second's",
+    "CrossEntropy": "the mean, under the first law, of minus the logarithm of the second's density",
 }
 
 
@@ -166,7 +166,8 @@ def _in_moments(work: Builder, body: Expr, law: Law, where: Range, facts: Facts)
             meaning = written_out(tree(core) * _density(law), law.variable, where, law.discrete)
             pair = [Alias(name, meaning), work.context.neat(expectation(core, law, facts).value, facts)]
         for line, each in zip((symbolic, filled), pair, strict=True):
-            line.append(-(weight * each) if is_negative else weight * each)
+            product = each * weight if scale.has(sympy.log) else weight * each
+            line.append(-product if is_negative else product)
     return add(symbolic), add(filled)
 
 

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement
 
 import sympy
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, moves, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.derivatives import jumps
@@ -311,7 +312,7 @@ def jeffreys(work: Builder, asked: Call) -> Answer:
     wanted = set(map(symbol, names(*variables)))
     kept = product_of(*(factor for factor in sympy.Mul.make_args(determinant) if symbols_of(factor) & wanted))
     side = sign(determinant / kept, facts).side
-    formula = context.tree(power_of(side * kept if side else determinant, sympy.S.Half, facts))
+    formula = with_one_root(context.tree(power_of(side * kept if side else determinant, sympy.S.Half, facts)))
     what = "information" if len(free) == 1 else "information's determinant"
     label, whole = Operator("pdf", variables), call("sqrt", _shown(context, determinant))
     claim = chain(Alias(label, whole), whole, formula, op="∝")

@@ -2,14 +2,15 @@
 
 import sympy
 
-from symbayes.algebra.arithmetic import sum_of
+from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, Opaque, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.roots import domain_of
-from symbayes.algebra.signs import Fact
+from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.algebra.statistics import in_plainest_sums, names_in
 from symbayes.derivation.builder import Builder, integrating, unsolved
+from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.likelihood import derivative, log_likelihood
 from symbayes.errors import SymbayesError
@@ -77,14 +78,32 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
     terms = (each.xreplace(values | hidden) for each in sympy.Add.make_args(variance))
     spread = sum_of(*(each if work.search else in_plainest_sums(each, facts) for each in terms))
     work.require((fact for fact in domain_of(spread) if fact.op == "!=" and not work.search), facts)
-    if context.model.unknowns == (target,) and method == "MLE" and information and not (work.search or remark):
-        reason = say(
-            "At the estimate that is {}. The variance is about its reciprocal.", context.neat(1 / spread, facts)
-        )
+    if target in context.model.unknowns and method == "MLE" and information and not (work.search or remark):
+        if context.model.unknowns[1:]:
+            words = "Put in the estimates, and invert the matrix of these. Its diagonal entry for {} is {}."
+            reason = say(words + " That is about the variance.", target, context.neat(spread, facts))
+        else:
+            words = "At the estimate that is {}. The variance is about its reciprocal."
+            reason = say(words, context.neat(1 / spread, facts))
         work.steps[work.steps.index(information[-1])] = Step(reason)
-    error = Alias(context.fresh("se", "s"), call("sqrt", at_estimates(work, context.neat(spread, facts))))
+    error = Alias(context.fresh("se", "s"), at_estimates(work, _root(context, spread, facts)))
     work.step(say("The standard error is the root of that variance at the estimate."), equal(error, error.meaning))
     return at_estimates(work, context.neat(to_sympy(target).xreplace(values), facts)), error, remark
+
+
+def _root(context: Context, square: Expr, facts: Facts) -> Node:
+    """With squares taken out from under the sign: √n/Σx for √(n/(Σx)²)."""
+    whole = context.neat(square, facts)
+    powers = [each.as_base_exp() for each in sympy.Mul.make_args(to_sympy(whole))]
+    outside = product_of(*(base ** (k / 2) for base, k in powers if k.is_even and sign(base, facts).nonnegative))
+    if outside == 1:
+        return call("sqrt", whole)
+    inside, (top, bottom) = to_sympy(whole) / outside**2, map(context.tree, sympy.fraction(outside))
+    if inside == 1:
+        return top / bottom
+    if sympy.numer(inside) == 1:
+        return top / (bottom * call("sqrt", context.neat(1 / inside, facts)))
+    return top * call("sqrt", context.neat(inside, facts)) / bottom
 
 
 def _symbols(work: Builder) -> list[Expr]:

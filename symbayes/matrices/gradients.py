@@ -23,7 +23,7 @@ _d = differential
 _RULES: dict[str, Prose] = {
     "linearity": say("The differential is linear, and that of a constant is zero."),
     "definition": say("Put in the definition."),
-    "product": say("By the product rule, {}.", equal(_d(_A * _B), _d(_A) * _B + _A * _d(_B))),
+    "product": say("By the product rule, {}.", equal(_d(_U * _V), _d(_U) * _V + _U * _d(_V))),
     "quotient": say("By the quotient rule."),
     "square": say("For a squared norm, {}.", equal(_d(call("norm", _V) ** 2), 2 * transpose(_V) * _d(_V))),
     "norm": say("For a norm, {}.", equal(_d(call("norm", _V)), transpose(_V) * _d(_V) / call("norm", _V))),

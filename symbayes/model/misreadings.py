@@ -126,6 +126,8 @@ class _Doubts:
                     laws.append(law)
                 case Operator(name, args) if name in MEASURES:
                     laws += args
+                case Call("Normal", (_,)) if part not in laws:  # as norm(v) is read where nothing has a shape
+                    yield "a norm needs a vector. Give a shape first, as in assume x in R^d.", "norm"
                 case Call(name) if name in (*FAMILIES, "Categorical") and part not in laws:
                     yield f"{name}(...) is a law, and no number. Type X ~ {name}(...), and then pdf(X = x).", name
                 case Rel((_, Name(name)), ("in",)) if name not in NUMBER_SETS:

@@ -16,6 +16,7 @@ from symbayes.syntax.tree import (
     ONE,
     TWO,
     Add,
+    Alias,
     Call,
     Div,
     Indexed,
@@ -139,7 +140,7 @@ def _from_z(law: Call, level: Node) -> Node | None:
 def _by_noun(formula: Node) -> Node:
     """`p-value = 0.04`, where a step works out the number that was asked for."""
     match formula:
-        case Rel((Call(name), *rest), ("=" | "≈", *_)) if name in NOUNS:
+        case Rel((Call(name) | Alias(Call(name)), *rest), ("=" | "≈", *_)) if name in NOUNS:
             return replace(formula, terms=(Text(NOUNS[name]), *rest))
     return formula
 
@@ -154,6 +155,8 @@ def _in_bits(formula: Node) -> Node:
 
 
 def _to_base_2(part: Node) -> Node:
+    if isinstance(part, Add):  # of which a term may just have become a sum
+        return add(each for term in part.terms for each in (term.terms if isinstance(term, Add) else (term,)))
     return (_with_log_2(part.top) or part) if isinstance(part, Div) and part.bottom == _LN_2 else part
 
 

@@ -24,12 +24,14 @@ from symbayes.syntax.tree import (
     ArgMax,
     Call,
     Derivative,
+    Div,
     Group,
     Leaf,
     Limit,
     Logic,
     Mul,
     Name,
+    Neg,
     Node,
     Operator,
     Reduction,
@@ -302,11 +304,19 @@ def _without_reordering(claim: Node) -> Node:
     if not isinstance(claim, Rel):
         return claim
     for place, (link, after) in enumerate(pairwise(claim.terms[1:]), 1):
-        is_alike = isinstance(link, Add | Mul) and type(link) is type(after) and claim.ops[place] == "="
-        if is_alike and sorted(map(unicode, link.children())) == sorted(map(unicode, after.children())):
+        is_arithmetic = isinstance(link, Add | Mul | Div | Neg) and claim.ops[place] == "="
+        if is_arithmetic and _unordered(link) == _unordered(after):
             terms, ops = claim.terms[:place] + claim.terms[place + 1 :], claim.ops[:place] + claim.ops[place + 1 :]
             return Rel(terms, ops)
     return claim
+
+
+def _unordered(formula: Node) -> str:
+    """A text that is the same for any order of its terms and factors."""
+    if not isinstance(formula := shown(formula), Add | Mul | Div | Neg):
+        return unicode(formula)
+    parts = list(map(_unordered, formula.children()))
+    return f"{type(formula).__name__}{parts if isinstance(formula, Div) else sorted(parts)}"
 
 
 def _consequences(claim: Node) -> Iterator[Node]:

@@ -37,6 +37,7 @@ NOUNS = {
     **dict.fromkeys(("Confidence", "Credible", "WaldInterval"), "interval"),
     "Sufficient": "statistic", "UMVUE": "estimator", "BayesEstimate": "estimate", "PValue": "p-value", "Power": "power",
     "SampleSize": "sample size", "BayesFactor": "Bayes factor", "LikelihoodRatio": "ratio", "Evidence": "evidence",
+    "Score": "score", "CRLB": "lower bound",
 }  # fmt: skip
 _BOXES: dict[Status, tuple[str, Tone]] = {
     Status.CLOSED_FORM: ("Result", "good"),

@@ -96,6 +96,11 @@ def _labelled(label: str, blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _named_laws(laws: Sequence[Law]) -> Iterator[Block]:
+    if len(laws) == 2 and not any(law.span for law in laws) and mentions(laws[1].written, names(laws[0].subject)):
+        parent, child = laws
+        conditional = Rel((child.subject, parent.subject, child.written), ("|", "~"))
+        yield Paragraph(say("{} and {}.", relation(parent.subject, "~", parent.written), conditional), "Model")
+        return
     clauses = []
     for (written, span), group in groupby(laws, lambda law: (law.written, law.span)):
         *first, last = with_runs_cut([law.subject for law in group])

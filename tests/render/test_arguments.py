@@ -22,6 +22,20 @@ NORMAL = "x[i] ~ Normal(mu, sigma^2)"
         ("k ~ Binomial(10, p); find PValue(p = 1/2 vs p > 1/2)", "The test is on k.", "k = k"),
         ("x[i] ~ Uniform(0, theta); find Limit(n*(theta - max(x)))", "(1 − t/(n θ))ⁿ", "leading term"),
         ("P(A) = 0.6; P(B) = 0.7; find P(A and B)", "No probability is negative.", "depends on"),
+        (f"{NORMAL}; find PValue(mu = 5 vs mu != 5)", "gives a t law", "Λ"),
+        (f"{NORMAL}; find Test(mu = 5 vs mu != 5, 5%)", "small just when |t| is large", "Differentiate"),
+        ("x[i] ~ Exponential(r); find SE(hat(r))", "√n/(Σ xᵢ)", "√(n/"),
+        ("x[i] ~ Poisson(r); find CRLB(r), Score(r)", "The score is", "CRLB("),
+        ("X ~ Geometric(1/2); find Law(X - 1)", "1/2^(t + 1)", "×"),
+        ("x in R^d; x ~ Normal(m, S); find Law(A x + b)", "A Cov(x) Aᵀ", "affine function of jointly"),
+        ("x[i] ~ Poisson(r); find Limit(sqrt(n)*(mean(x)^2 - r^2))", "g(u) − g(r) ≈ 2r (u − r)", "the error of"),
+        ("P(A) = p; P(B | A) = s; P(B | not A) = f; find P(A | B)", "= p s/(p s + f (1 − p))", "s p"),
+        (
+            "z[i] ~ Categorical(w[k] for k in 1..K); x[i] ~ Bernoulli(q[z[i]]); assume z hidden; "
+            "estimate w[k], q[k] by EM",
+            "provided Σ rᵢₖ > 0.",
+            "Σ rᵢₖ ≥",
+        ),
     ],
 )
 def test_a_solution_takes_the_usual_road(problem, shown, absent):

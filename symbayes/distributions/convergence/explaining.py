@@ -28,7 +28,21 @@ from symbayes.distributions.distribution import bounds_of
 from symbayes.distributions.integration import probability
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Derivative, Name, Node, Operator, call, equal, relation, tends
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Derivative,
+    Name,
+    Neg,
+    Node,
+    Operator,
+    add,
+    call,
+    equal,
+    multiply,
+    relation,
+    tends,
+)
 from symbayes.syntax.walk import mentions
 
 _NO_EXTREME = "it is no scaled extreme with a plain distribution function"
@@ -87,16 +101,23 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
     if any(function.diff(*by).xreplace(centres).has(sympy.zoo, sympy.nan) for u in centres for by in ([u], [u, u])):
         return None
     tree, variables = within.context.tree, tuple(Name(each.name) for each in centres)
-    g = Alias(Call(within.context.fresh("g", "h").id, variables), tree(function))
+    letter = within.context.fresh("g", "h").id
+    g = Alias(Call(letter, variables), tree(function))
     reason = "For the delta method, let {}, to be taken at {}."
     at = listed(equal(tree(u), tree(each)) for each, u in letters.items())
     within.work.step(say(reason, equal(g, g.meaning), at))
     point = listed(equal(tree(u), within.neat(each)) for u, each in centres.items())
     for order in (1, 2):
-        values = []
+        values, terms = [], []
         for by in combinations_with_replacement(centres, order):
             slope = function.diff(*by)
             values.append(tidy(slope.xreplace(centres), within.facts))
+            if values[-1] != 0:
+                is_square = by[1:] == by[:1]
+                gaps = [tree(u - centres[u]) for u in by]
+                gap = gaps[0] ** 2 if is_square else multiply(gaps)
+                weight = within.neat(values[-1] / (1 + is_square))
+                terms.append(-(-weight * gap) if isinstance(weight, Neg) else weight * gap)
             label = (
                 Derivative(g, tree(by[0]), order)
                 if len({*by}) == 1
@@ -105,10 +126,9 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
             reason = "Differentiate. At {} this is {}."
             within.work.step(say(reason, point, within.neat(values[-1])), equal(label, within.neat(slope)))
         if any(each != 0 for each in values):
-            terms = "that derivative times" if len(centres) == 1 else "the sum of those derivatives, each times"
-            linear = say("So the error of {} is close to {} the error of its argument.", g, terms)
-            square = say("So the error of {} is close to the second-order term of its Taylor series.", g)
-            return within.work.step(linear if order == 1 else square)
+            there = Call(letter, tuple(map(within.neat, centres.values())))
+            reason = "So near that point, by Taylor's theorem, {}."
+            return within.work.step(say(reason, relation(g.shown - there, "≈", add(terms))))
     return None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from symbayes.algebra.integrals import Unworkable
 from symbayes.derivation.builder import Builder, NoAnswer
@@ -20,7 +21,10 @@ from symbayes.syntax.tree import Alias, Name, Node, equal, relation
 Route = Callable[[Builder, Hypotheses], Pivot]
 
 _ROUTES: tuple[Route, ...] = (by_monotone_ratio, by_neyman_pearson, linear.of_contrast, scales.of_scales)
-_REDUCTIONS = {linear.of_contrast: linear.reduced, scales.of_scales: scales.reduced}
+_REDUCTIONS: dict[Route, Callable[[Builder, Hypotheses, Alias], None]] = {
+    linear.of_contrast: linear.reduced,
+    scales.of_scales: scales.reduced,
+}
 _LETTERS = {"Normal": ("z", "Z"), "StudentT": ("t", "T"), "ChiSquared": ("W", "Q"), "F": ("F", "W")}
 _PIVOTING = {
     "Normal": "Standardise:",
@@ -76,13 +80,11 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
         facts = context.interior_facts.plus(work.needs)
         null = pivot.at(context, stated.at_null, facts)
         letter = _lettered(work, null.formula(context, facts), null.law.written.name)
-        if route in _REDUCTIONS and not stated.side:  # the ratio that it reduces is the two-sided one
-            with suppress(Unworkable, NoAnswer):  # the test is exact all the same
-                _REDUCTIONS[route](attempt := work.branch(), stated, letter)
-                work.add(*under(attempt.conditions(), (step for step in attempt.steps if step not in work.steps)))
         work.quote()
         tail = pivot.way * (1 if route is by_neyman_pearson else stated.side)
         chosen = TestStatistic(letter, null.law, tail, _optimality(work, stated, route), pivot)
+        if route in _REDUCTIONS and not stated.side:  # the ratio that it reduces is the two-sided one
+            chosen = replace(chosen, reduce_ratio=partial(_reduce_ratio, route, stated, letter))
     else:
         chosen = _of_ratio(work, stated)
         is_deviance = not chosen.is_exact and not stated.side
@@ -92,6 +94,13 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
     assert isinstance(chosen.formula, Alias)
     work.step(say("The test is on {}.{}", _defined(chosen.formula), _null_law(chosen, stated)))
     return chosen
+
+
+def _reduce_ratio(route: Route, stated: Hypotheses, letter: Alias, work: Builder) -> None:
+    with suppress(Unworkable, NoAnswer):  # the test is exact all the same
+        _REDUCTIONS[route](attempt := work.branch(), stated, letter)
+        work.add(*under(attempt.conditions(), (step for step in attempt.steps if step not in work.steps)))
+        work.quote()
 
 
 def _of_ratio(work: Builder, stated: Hypotheses) -> TestStatistic:

@@ -1,5 +1,6 @@
 """A statistic with its law, standardised where that frees the law from the unknowns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import sympy
@@ -90,6 +91,7 @@ class TestStatistic:
     remark: Prose
     pivot: Pivot | None = None  # which gives its law elsewhere
     is_exact: bool = True
+    reduce_ratio: Callable[[Builder], None] | None = None  # shows that the likelihood-ratio test is the one on it
 
 
 def standardised(context: Context, statistic: Expr, line: Expr, law: Law, facts: Facts) -> tuple[Pivot, int]:

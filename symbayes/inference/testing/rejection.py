@@ -64,6 +64,8 @@ def _as_number(formula: Node, is_count: bool) -> Node:
 def rejection_region(work: Builder, asked: Call) -> Answer:
     stated, size = hypotheses_of(work, asked.args[0]), size_in(work, asked)
     found = test_statistic(work, stated)
+    if found.reduce_ratio:
+        found.reduce_ratio(work)
     statistic, law, facts = found.formula, found.law, work.context.interior_facts.plus(work.needs)
     sides = [op for op, way in (("<=", -1), (">=", 1)) if found.tail in (0, way)]
     with integrating("The critical value"):

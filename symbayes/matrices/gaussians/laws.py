@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from symbayes.derivation.builder import unsolved
+from symbayes.derivation.builder import chain, unsolved
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.conditioning import Conditional, conditional, evidence
@@ -13,8 +13,9 @@ from symbayes.matrices.gaussians.network import bearing_on
 from symbayes.matrices.gaussians.wishart import scale_law, scale_posterior
 from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import regular
+from symbayes.syntax.matrices import transpose
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Group, Keyword, Node, Operator, Rel
+from symbayes.syntax.tree import Alias, Call, Group, Keyword, Name, Node, Operator, Rel, add, equal
 from symbayes.syntax.walk import names
 
 
@@ -44,8 +45,10 @@ def members(formula: Node) -> tuple[Node, ...]:
     return formula.items if isinstance(formula, Group) else (formula,)
 
 
-def normal_law(found: Conditional, shown: Node, given: Given, needs_density: bool = False) -> tuple[Node, Node]:
-    """The mean and the covariance, in blocks for several formulas."""
+def normal_law(
+    found: Conditional, shown: Node, given: Given, needs_density: bool = False, is_asked: bool = False
+) -> tuple[Node, Node]:
+    """The mean and the covariance, in blocks for several formulas. A law that `is_asked` is derived, not quoted."""
     work, joint, own = found.work, found.joint, found.formulas
     means = [joint.mean(work, each) for each in own]
     blocks = [[joint.covariance(work, one, other) for other in own] for one in own]
@@ -57,8 +60,30 @@ def normal_law(found: Conditional, shown: Node, given: Given, needs_density: boo
         work.require(regular(work.algebra, blocks[0][0]))
     if own[0] not in joint.means:
         claim = distributed(shown, given.unvalued, normal(work.algebra, means[0], blocks[0][0]))
-        work.step(say("An affine function of jointly normal variables is normal."), claim)
+        variable, *others = work.affine(own[0], joint.means)[1]
+        if is_asked and not others and isinstance(variable, Name) and work.shape(own[0]).is_vector:
+            _derive(found, shown, means[0], blocks[0][0])
+            work.step(say("A normal law is fixed by its mean and covariance."), claim)
+        else:
+            work.step(say("An affine function of jointly normal variables is normal."), claim)
     return means[0], blocks[0][0]
+
+
+def _derive(found: Conditional, shown: Node, mean: Node, covariance: Node) -> None:
+    """Why an affine function of a normal vector is normal, and its two moments."""
+    work, t = found.work, found.work.context.letter("t", "u", "c")
+    constant, slopes = work.affine(found.formulas[0], found.joint.means)
+    ((variable, slope),) = slopes.items()
+    shift = [constant] * (not work.is_zero(constant))
+    if isinstance(shown, Alias):
+        work.step(say("It is an affine function of {}.", variable), equal(shown, add((slope * variable, *shift))))
+    reason = "For any vector {}, {} is a constant plus a linear combination of the entries of {}, so it is normal. "
+    work.step(say(reason + "By definition, then, {} is a normal vector.", t, transpose(t) * shown, variable, shown))
+    linear = add((slope * Operator("E", (variable,)), *shift))
+    work.step(say("Expectation is linear."), chain(Operator("E", (shown,)), linear, mean))
+    reason = "A shift changes no covariance, and a factor comes out on the left, with its transpose on the right."
+    sandwich = slope * Operator("Cov", (variable,)) * work.tidy(transpose(slope))
+    work.step(say(reason), chain(Operator("Cov", (shown,)), sandwich, covariance))
 
 
 def law(context: Context, asked: Operator, given: Given) -> Worked:
@@ -67,7 +92,8 @@ def law(context: Context, asked: Operator, given: Given) -> Worked:
         scale = scale_posterior(context, prior, given)
         return finished(scale.work, scale.law, given)
     found = conditional(context, members(formula), given)
-    mean, covariance = normal_law(found, formula, given)
+    is_asked = not (given.whole or given.elements or given.functions or found.formulas[1:])
+    mean, covariance = normal_law(found, formula, given, is_asked=is_asked)
     work, worked = found.work, finished(found.work, normal(found.work.algebra, mean, covariance), given)
     if (
         found.formulas[1:]

@@ -188,6 +188,8 @@ def tidied(root: Node) -> Node:
                 return -operand
             case Div(Num(above, None), Num(below, None)) if below and above % below == 0:
                 return node(above / below)
+            case Div(Call("gamma", (Add(terms),)), Call("gamma", (shape,))) if terms in ((shape, ONE), (ONE, shape)):
+                return shape
             case Div(top, bottom):
                 return top / bottom
             case Pow(base, exponent):

@@ -1,7 +1,10 @@
 """Infers the shapes of the names that a problem does not declare."""
 
 import heapq
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import count, pairwise
 
 from symbayes.errors import SymbayesError, TextError
@@ -9,12 +12,13 @@ from symbayes.model.letters import unused
 from symbayes.model.statements import Statement
 from symbayes.syntax.matrices import PROPERTIES, SCALAR, Shape
 from symbayes.syntax.shapes import Mismatch, Shapes, is_open
-from symbayes.syntax.tree import ONE, Call, Div, Group, Indexed, Mul, Name, Node, Pow, Rel
-from symbayes.syntax.walk import literal, names
+from symbayes.syntax.tree import ONE, Call, Div, Group, Indexed, IndexRange, Mul, Name, Node, Pow, Rel
+from symbayes.syntax.walk import literal, names, walk
 
 _KINDS = ("scalar", "vector", "matrix", "row")
 _OF_MATRICES = ("transpose", "inv", "det", "tr", "diag", "norm", "softmax", "entry", "total", *PROPERTIES)
 _MOST_TRIALS = 4000
+_CAPITAL = re.compile(r"[A-Z](\d+|_\w+)?")
 
 
 class _Undecided(Exception):
@@ -27,6 +31,7 @@ class _Trial(Shapes):
     def __init__(self, declared: Mapping[str, Shape], kinds: Mapping[str, str], free: Iterable[str]) -> None:
         super().__init__({})
         self.free = {*free} - kinds.keys()
+        self.scaling: dict[str, None] = {}  # the names of scalars that multiply a vector from the left
         self.of_names = {**declared, **{name: self._open(kind) for name, kind in kinds.items()}}
 
     def _open(self, kind: str) -> Shape:
@@ -39,6 +44,13 @@ class _Trial(Shapes):
             raise _Undecided(own if own in self.free else name)
         return super().of_name(name)
 
+    def split(self, factors: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+        scalars, chain = super().split(factors)
+        if chain and self.of(chain[-1]).is_vector:
+            left = (each for each in factors[: factors.index(chain[-1])] if each in scalars)
+            self.scaling |= {names(each)[0]: None for each in left if isinstance(each, Name | Indexed)}
+        return scalars, chain
+
 
 def inferred(
     statements: Sequence[Statement],
@@ -48,18 +60,45 @@ def inferred(
 ) -> dict[str, Shape]:
     """The simplest shapes with which every statement passes `check`. So a name that nothing forces is a scalar.
 
-    The search takes the cheapest choice first. If none fits, the error is that of the choice that got furthest.
+    But a capital that multiplies a vector from the left is a matrix, unless the problem shows it to be a number.
     """
     own = names(*(root for each in statements for root in (*each.nodes, *each.given)))
     drawn = names(*(root for each in statements if each.kind == "law" for root in each.nodes[:-1]))
     alike = [name for name in own if name.endswith("_new") and name[:-4] in own and name not in drawn]
     free = [name for name in own if name not in declared and name not in alike]
-    costs, order = _costs(statements, free), count()
-    pending: list[tuple[int, int, dict[str, str]]] = [(0, 0, {})]
+    sizes = names(*(size for each in declared.values() for size in each))
+    search = partial(_cheapest, statements, declared, check, text, _costs(statements, free))
+    trial, settled = search({}), {*drawn, *sizes, *_numbers(statements)}
+    matrices: dict[str, str] = {}
+    while name := next((n for n in trial.scaling if n in free and n not in settled and _CAPITAL.fullmatch(n)), None):
+        settled.add(name)
+        with suppress(TextError):  # no matrix fits there
+            trial = search({**matrices, name: "matrix"})
+            matrices[name] = "matrix"
+    return _named_sizes(trial, (*own, *declared, *sizes))
+
+
+def _numbers(statements: Sequence[Statement]) -> tuple[str, ...]:
+    """The names that end a range, or are said to lie in a set of numbers."""
+    parts = [part for each in statements for root in (*each.nodes, *each.given) for part in walk(root)]
+    ends = (part.high for part in parts if isinstance(part, IndexRange))
+    return names(*ends, *(part.terms[0] for part in parts if isinstance(part, Rel) and part.ops == ("in",)))
+
+
+def _cheapest(
+    statements: Sequence[Statement],
+    declared: Mapping[str, Shape],
+    check: Callable[[Statement, Shapes], object],
+    text: str,
+    costs: Mapping[str, tuple[int, ...]],
+    fixed: dict[str, str],
+) -> _Trial:
+    """The cheapest choice of kinds that fits. If none does, the error is that of the choice that got furthest."""
+    pending, order = [(0, 0, fixed)], count()
     furthest = (-1, 0, "")
     while pending and next(order) < _MOST_TRIALS:
         cost, _, kinds = heapq.heappop(pending)
-        trial, place = _Trial(declared, kinds, free), 0
+        trial, place = _Trial(declared, kinds, costs), 0
         try:
             for place, statement in enumerate(statements):  # noqa: B007
                 check(statement, trial)
@@ -72,9 +111,7 @@ def inferred(
         except SymbayesError as error:
             raise TextError(str(error), text, statements[place].at) from None
         else:
-            return _named_sizes(
-                trial, (*own, *declared, *names(*(size for each in declared.values() for size in each)))
-            )
+            return trial
     raise TextError(furthest[2], text, statements[furthest[0]].at)
 
 

@@ -9,6 +9,7 @@ import sympy
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result
@@ -16,7 +17,7 @@ from symbayes.derivation.stages import Ordinary
 from symbayes.derivation.step import Step
 from symbayes.solving.plates.group import OneGroup, size_of
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ZERO, Alias, Indexed, Name, Node, Reduction, equal, relation
+from symbayes.syntax.tree import ZERO, Alias, Indexed, IndexRange, Name, Node, Reduction, Rel, equal, relation
 from symbayes.syntax.walk import substitute, walk
 
 
@@ -86,8 +87,19 @@ def lifted_conditions(group: OneGroup, ordinary: Ordinary, if_empty: Ordinary | 
     """With the need for an observation in each group, unless the formulas hold with none."""
     sizes = [size_of(rows, group.letters, group.taken) for rows in group.spans if rows.labels]
     needed = [] if if_empty and _hold_when_empty(group, ordinary, if_empty) else sizes
-    own = (each for result in ordinary.solution.results for each in result.conditions)
+    stated = (each for result in ordinary.solution.results for each in result.conditions)
+    own = (each for each in stated if not _holds_termwise(each, ordinary))
     return [*(relation(size, ">", 0) for size in needed), *dict.fromkeys(lifted_formula(group, each) for each in own)]
+
+
+def _holds_termwise(condition: Node, ordinary: Ordinary) -> bool:
+    """Whether it compares two sums whose terms compare so, as Σ r ≥ Σ r x does for x ≤ 1."""
+    model = ordinary.problem.model
+    match condition:
+        case Rel((Reduction("sum", high, span), Reduction("sum", low, other)), (">=",)) if model and span == other:
+            facts = Facts.of(model.facts(with_prior=False), [span] if isinstance(span, IndexRange) else [])
+            return sign(to_sympy(high - low), facts).nonnegative
+    return False
 
 
 def of_no_rows(group: OneGroup, formula: Node) -> Node:

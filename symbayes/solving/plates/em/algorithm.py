@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Solution, Status
 from symbayes.derivation.stages import Iteration, Recipe, Rows
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.errors import SymbayesError
 from symbayes.model.plates.axes import values_of
 from symbayes.model.plates.indices import fresh_name, over
@@ -73,7 +73,7 @@ def by_em(problem: Problem, goal: Estimate) -> Solution:
     results = tuple(replace(r, conditions=tuple(each for each in r.conditions if each not in sizes)) for r in results)
     m_step = Step(say("M-step: maximise Q, with those held fixed."), steps=tuple(s.map(shown) for s in maximum.steps))
     updates = (
-        Step(say("The update of {}.", t), equal(r.subject, r.formula))
+        Step(say("The update of {}.", t), equal(r.subject, r.formula), cue=Cue.CHECKS)
         for t, r in zip(goal.targets, results, strict=True)
         if r.formula
     )
