@@ -60,6 +60,8 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
         case "log":
             found = log_of(oriented(first, facts), facts)
             return found.xreplace({each: _log_of_primes(each) for each in found.atoms(sympy.log)})
+        case "sinh" | "cosh" | "tanh":
+            return canonical(expr.rewrite(sympy.exp, deep=False), facts)
         case "Abs":
             return absolute(first, facts)
         case "factorial":

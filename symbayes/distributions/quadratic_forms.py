@@ -78,6 +78,10 @@ class NormalForms(ABC):
     @abstractmethod
     def is_zero(self, formula: Node) -> bool: ...
 
+    @abstractmethod
+    def follows(self, claim: Node) -> bool:
+        """From the problem's facts and the `needs` so far."""
+
     def is_scalar(self, formula: Node) -> bool:
         return True
 
@@ -171,6 +175,8 @@ class NormalForms(ABC):
     def _require_positive(self, amount: Node, form: Node) -> None:
         if self.is_zero(amount):
             raise unsolved("Nothing is left to chance in {}.", form)
+        if self.follows(relation(amount, "<=", 0)):
+            raise unsolved("Its law has a name only if {}, which cannot hold here.", relation(amount, ">", 0))
         self.needs.append(relation(amount, ">", 0))
 
     def _squares(self, form: Node) -> _Squares:
@@ -195,7 +201,7 @@ class NormalForms(ABC):
         own = self._squares(form)
         if self.is_zero(factor * own.scale - 1):
             return call("ChiSquared", own.freedom)
-        self.needs.append(relation(scale := self.tidy(2 * factor * own.scale), ">", 0))
+        self._require_positive(scale := self.tidy(2 * factor * own.scale), factor * form)
         self.steps.append(Step(say("A positive multiple of a χ² variable has a gamma law.")))
         return call("Gamma", self.tidy(own.freedom / 2), Keyword("scale", scale))
 
@@ -227,7 +233,7 @@ class NormalForms(ABC):
         self.steps.append(Step(say(reason)))
         if self.is_zero(stretch - 1):
             return call("StudentT", below.freedom)
-        self.needs.append(relation(stretch, ">", 0))
+        self._require_positive(stretch, factor * top / call("sqrt", square))
         return call("StudentT", below.freedom, Keyword("loc", ZERO), Keyword("scale", call("sqrt", stretch)))
 
 

@@ -58,6 +58,8 @@ def measure(work: Builder, asked: Operator, frequentist: bool) -> Answer:
     space = space_of(context, formulas, with_priors=not frequentist)
     averaged = space.ancestors(space.laws_in(*map(as_quantity, formulas)))
     require_laws(work, [law for law in averaged if law in context.model.observations])
+    if asked.name == "Entropy":
+        sides = [_on_simplex(work, each, space) for each in sides]
     is_single = all(not side.members[1:] and not _variables(side, space) for side in sides)
     with integrating(asked, "is not finite"):
         if is_single and asked.name != "MutualInformation":
@@ -67,6 +69,16 @@ def measure(work: Builder, asked: Operator, frequentist: bool) -> Answer:
         if is_single and (formula := _of_normal_pair(work, asked, sides, space)):
             return Answer(formula)
         return Answer((_divergence if asked.name in DIVERGENCES else _of_joint_laws)(work, asked, sides, space))
+
+
+def _on_simplex(work: Builder, side: Side, space: Space) -> Side:
+    """Without the last share of a whole Dirichlet vector."""
+    for law in space.laws:
+        if law.written.name == "Dirichlet" and {*law.variables} == {*side.members} and not side.given:
+            reason = "The other shares fix {}. As is usual, the density on the simplex is that of the others."
+            work.step(say(reason, law.variables[-1]))
+            return Side(law.variables[:-1], ())
+    return side
 
 
 def _variables(side: Side, space: Space) -> tuple[Node, ...]:

@@ -108,6 +108,8 @@ class Shapes:
             case Rel((left, Call("Normal" | "MultivariateNormal", (_, _)) as law), ("~",)):
                 members = left.args if isinstance(left, Operator) and left.name in ("pdf", "Law") else (left,)
                 self.fits(self.of(law), self.of(Group("[]", members)))  # which settles the size of an I
+            case Rel((Operator() as subject, _), ("~",)):
+                self.of(subject)
             case Rel(terms, ops) if not {"in", "~", "∝"}.intersection(ops):
                 shape = self.common(terms, "compared")
                 if shape.is_matrix and not {"=", "!=", "≈"}.issuperset(ops):

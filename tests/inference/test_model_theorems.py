@@ -26,6 +26,9 @@ POSITIVE = "assume a[i] > 0, b[i] > 0; "
         (POSITIVE + "prove sum(a[i]*log(a[i]/b[i])) >= sum(a[i])*log(sum(a[i])/sum(b[i]))", "proved"),
         (POSITIVE + "assume sum(a[i]) = 1, sum(b[i]) = 1; prove sum(a[i]*log(a[i]/b[i])) >= 0", "proved"),
         (POSITIVE + "prove sum(a[i]*log(a[i]/b[i])) >= 0", "refuted"),
+        ("y[i] ~ Normal(b*t[i], sigma^2*t[i]^2); prove hat(b) = mean(y[i]/t[i])", "proved"),
+        ("prove tanh(x) = 2*sigmoid(2*x) - 1", "proved"),
+        ("prove tanh(x) = 2*sigmoid(x) - 1", "refuted"),
     ],
 )
 def test_verdicts(text, status):
@@ -42,3 +45,8 @@ def test_accuracy_and_complexity_of_a_normal_gamma_model():
     accuracy = np.sum(weights * fit) / weights.sum()
     expected = [accuracy, accuracy - np.log(weights.sum())]
     assert [*found.evaluate(y=y, b=1.5).values()] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_entropy_of_a_whole_dirichlet_vector():
+    found = symbayes.derive("(p, q, r) ~ Dirichlet(a, 3, 4); find H(r, p, q)").evaluate(a=2.5)
+    assert [*found.values()] == pytest.approx([stats.dirichlet([2.5, 3, 4]).entropy()])

@@ -58,7 +58,7 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
         if not space.is_discrete(smooth):
             means.append(_solved(work, replace(done, expr=rest * _indicators(events)), smooth, value))
         elif not events or not _is_impossible(work, _indicators(events), rest, space):
-            raise Unworkable("it takes some values with a positive probability, and so has no density")
+            raise Unworkable("it is fixed by the rest, or has a value of positive probability, so it has no density")
     total = sum_of(*(each.value for each in means))
     if dense := sorted(dense_points(expr), key=str):
         regions = Regions(tuple(dict.fromkeys((*space.points, *dense))), space.facts.plus(work.needs), dense)

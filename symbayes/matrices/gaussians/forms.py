@@ -77,5 +77,8 @@ class VectorForms(NormalForms):
     def is_zero(self, formula: Node) -> bool:
         return self.algebra.form().of(without_aliases(formula)).is_zero
 
+    def follows(self, claim: Node) -> bool:
+        return self.algebra.assuming(*self.needs).follows(claim)
+
     def is_scalar(self, formula: Node) -> bool:
         return self.algebra.shapes.of(formula).is_scalar

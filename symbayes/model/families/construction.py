@@ -132,6 +132,8 @@ def _by_its_logarithm(written: Call) -> Call:
 def _is_square(spread: Node | None) -> bool:
     if isinstance(spread, Choice):
         return _is_square(spread.then) and _is_square(spread.otherwise)
+    if isinstance(spread, Mul | Div):
+        return all(map(_is_square, spread.children()))
     return isinstance(spread, Pow) and spread.exponent == TWO
 
 

@@ -1,10 +1,12 @@
 """The laws of statistics of normal arrays, such as the sums of squares and the F of an analysis of variance."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.array_formulas import tidiest
 from symbayes.algebra.array_polynomials import at_indices, slope_in_element, with_members
+from symbayes.algebra.arrays import ArrayFacts
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.nested_sums import NestedSums
 from symbayes.derivation.builder import unsolved
@@ -113,6 +115,10 @@ class ArrayForms(NormalForms):
 
     def is_zero(self, formula: Node) -> bool:
         return self.sums.is_zero(self._as_stated(formula))
+
+    def follows(self, claim: Node) -> bool:
+        facts = (*self.model.facts, *map(without_aliases, self.needs))
+        return ArrayFacts(replace(self.model, facts=facts)).follows(without_aliases(claim))
 
     def _as_stated(self, formula: Node) -> Node:
         """With a hypothesis such as `a[k] = 0`, which holds for every k, put in."""
