@@ -19,15 +19,17 @@ from symbayes.proofs.counterexamples import Refuter, Violation, false_link, writ
 from symbayes.proofs.model_finder import constant_values, index_values
 from symbayes.proofs.prover import UNDECIDED, unsolved, verdict
 from symbayes.syntax.chances import clauses, negated
-from symbayes.syntax.evaluation import Environment, Undefined, as_node, value
+from symbayes.syntax.evaluation import Environment, Undefined, as_node, close, value
 from symbayes.syntax.prose import say
 from symbayes.syntax.relations import COMPARISONS, closed
-from symbayes.syntax.tree import Name, Node, Rel, equal, node
-from symbayes.syntax.walk import has_operator, mentions, names, substitute, without_aliases
+from symbayes.syntax.tree import Call, Choice, Name, Node, Rel, call, equal, node, relation
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, substitute, walk, without_aliases
 
 Ask: TypeAlias = Callable[[Node, dict[str, Node]], Solution]  # `find` a formula, with values put in for some names
 
 _TRIALS, _SPECIAL_TRIALS = 12, 2
+_TIE = 1e-12
+_JUMPS = ("indicator", "floor", "ceil", "sign", "mod")
 
 
 def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
@@ -41,7 +43,11 @@ def by_values(problem: Problem, goal: Prove, ask: Ask) -> Solution:
         worked = {link: link.map(comparison.closed_form) for link in links}
     except NoAnswer as failure:
         return verdict(goal, failure.status, [Step(failure.reason)], failure.reason)
-    violations = chain(starmap(comparison.violation, worked.items()), map(comparison.special_violation, links))
+    violations = chain(
+        starmap(comparison.violation, worked.items()),
+        map(comparison.special_violation, links),
+        starmap(comparison.sample_violation, worked.items()),
+    )
     if found := next(filter(None, violations), None):
         example, steps = written_out(found, comparison.context)
         return verdict(goal, Status.REFUTED, [*comparison.steps, *steps], counterexample=example)
@@ -114,6 +120,28 @@ class _Comparison:
                         self.steps = dict.fromkeys(under(tuple(starmap(equal, known.items())), special.steps))
                         return found._replace(link=link)
         return None
+
+    def sample_violation(self, link: Rel, claim: Rel) -> Violation | None:
+        """Of a claim about estimates, at a sample with a positive mass, or with a positive density all around it."""
+        context, laws = self.context, self.context.laws
+        is_free = not (self.fixing or self.problem.structures or self.problem.data or context.chance_facts)
+        are_plain = all(
+            law.is_named and law.span and not law.clauses and not mentions(law.written, context.random) for law in laws
+        )
+        is_continuous = not any(
+            isinstance(part, Choice) or (isinstance(part, Call) and part.name in _JUMPS) for part in walk(claim)
+        )
+        if not (is_free and are_plain and is_continuous and any(map(is_hat, walk(self.problem.defined(link))))):
+            return None
+        possible = [each for law in laws for each in (*law.support, *law.ranges)]
+        possible += [call("integer", law.variable) for law in laws if law.discrete]
+        possible += [relation(law.density, ">", 0) for law in laws if law.density]
+        facts = [*self.known, *possible, *self.conditions]
+        samples = islice(constant_values(context, facts, with_samples=True), _TRIALS)
+        found = filter(None, map(Refuter(claim, context).violation, samples))
+        ties_count = all(law.discrete for law in laws)  # under a density, a tie may have no probability
+        clear = (each for each in found if ties_count or not close(each.left, each.right, _TIE))
+        return next((each._replace(link=link) for each in clear), None)
 
     def _allows(self, env: Environment, link: Rel) -> bool:
         """Whether `find` still has an answer with these values put in, as it has not if they break a statement."""

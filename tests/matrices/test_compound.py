@@ -72,3 +72,11 @@ def test_the_predictive_density():
     assert value(MODEL + "z ~ Normal(X*w, precision=tau*I); find pdf(z | y)", **DATA, z=new) == pytest.approx(
         law.pdf(new)
     )
+
+
+def test_the_tails_of_a_scale():
+    law = stats.gamma(SHAPE, scale=1 / RATE)
+    assert value(MODEL + "find P(tau > 1 | y)", **DATA) == pytest.approx(law.sf(1))
+    assert value(MODEL + "find P(1 < tau < 2 | y)", **DATA) == pytest.approx(law.cdf(2) - law.cdf(1))
+    text = "X in R^(n x p); y ~ Normal(X*w, v*I); w ~ Normal(m, v*inv(L)); v ~ InverseGamma(a, b); find P(v < 2 | y)"
+    assert value(text, **DATA) == pytest.approx(law.sf(1 / 2))

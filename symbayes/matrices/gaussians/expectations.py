@@ -1,5 +1,6 @@
 """Means, covariances, modes and probabilities, given what stands after the bar."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -16,7 +17,7 @@ from symbayes.matrices.gaussians.working import Working
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.prose import Phrase, say
 from symbayes.syntax.tree import ONE, ZERO, Call, Group, Name, Node, Operator, Rel, call, equal, node, relation
-from symbayes.syntax.walk import literal, mentions, substitute, without_aliases
+from symbayes.syntax.walk import literal, mentions, names, substitute, without_aliases
 
 
 def moment(context: Context, asked: Operator, given: Given) -> Worked:
@@ -112,6 +113,8 @@ def probability(context: Context, asked: Operator, given: Given) -> Worked:
     formula = rising[1] if is_interval else rising[1] - rising[0]
     if not context.algebra.shapes.of(formula).is_scalar or (rising[2:] and not is_interval):
         raise unsolved("Beside vectors, symbayes has the probability of an inequality in one scalar only.")
+    if prior := scale_law(context, formula, given):
+        return _chance_of_scale(scale_posterior(context, prior, given), asked, rising, given)
     work, mean, variance, standard = _standardised(context, formula, given, needs_density=True)
 
     def below(gap: Node) -> Node:
@@ -124,6 +127,19 @@ def probability(context: Context, asked: Operator, given: Given) -> Worked:
     value = below(rising[2] - mean) - below(rising[0] - mean) if is_interval else below(mean)
     work.step(say("Standardise."), equal(asked, value))
     return finished(work, value, given)._replace(formula=value)
+
+
+def _chance_of_scale(scale: Scale, asked: Operator, rising: Sequence[Node], given: Given) -> Worked:
+    """That a scalar scale lies between constants."""
+    if rising.count(scale.variable) != 1 or sum(mentions(each, names(scale.variable)) for each in rising) != 1:
+        raise unsolved("Beside vectors, symbayes compares {} itself with constants only.", scale.variable)
+    at, law = rising.index(scale.variable), finished(scale.work, scale.law, given).formula
+    if rising[2:]:
+        scale.work.require(Rel((rising[0], rising[2]), ("<=",)))
+    value: Node = call("cdf", law, rising[at + 1]) if rising[at + 1 :] else ONE
+    value = value - call("cdf", law, rising[0]) if at else value
+    scale.work.step(say("Take it under that law."), equal(asked, value))
+    return finished(scale.work, ZERO, given)._replace(formula=value)
 
 
 def _concluded(work: Working, asked: Node, value: Node, given: Given, reason: Phrase) -> Worked:

@@ -26,6 +26,7 @@ from symbayes.syntax.tree import (
     Group,
     Indexed,
     IndexRange,
+    Keyword,
     Logic,
     Mul,
     Name,
@@ -268,6 +269,11 @@ class Lowering:
                 return self(call(name, call(name, first, second), *rest))
             case "cdf" | "quantile", (Call("StudentT", (freedom,)), point):
                 return code(f"special.stdtr{'it' * (name == 'quantile')}({{}}, {{}})", self(freedom), self(point))
+            case "cdf", (Call("Gamma", (shape, Keyword("rate", rate))), point):
+                return code("special.gammainc({}, np.maximum({}, 0))", self(shape), self(rate * point))
+            case "cdf", (Call("InverseGamma", (shape, Keyword("scale", scale))), point):
+                template = "special.gammaincc({}, {} / np.maximum({}, 1e-300))"
+                return code(template, self(shape), self(scale), self(point))
             case _ if name in _ENTRYWISE:
                 return code(_ENTRYWISE[name], *(self.widened(each, forms.axes(form)) for each in args))
         raise Inexpressible(f"symbayes cannot compute {name}(...) beside vectors and matrices.")

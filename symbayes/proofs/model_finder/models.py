@@ -73,14 +73,16 @@ class FiniteModel(NamedTuple):
         return self.grounding.base.given({}, FiniteJoint(outcomes))
 
 
-def constant_values(theory: Theory, more: Sequence[Node] = (), seed: int = 0) -> Iterator[Environment]:
+def constant_values(
+    theory: Theory, more: Sequence[Node] = (), seed: int = 0, with_samples: bool = False
+) -> Iterator[Environment]:
     """The problem's data, and values for the other constants and sizes that satisfy the facts about them and `more`."""
     data, samples = theory.problem.data, theory.samples
     sized = [name for name in theory.order if name in theory.random and name in samples and name not in data]
     base = Environment({label: label for label in theory.labels} | {**data}, calls=CALLS)
     facts = [*theory.constant_facts, *theory.implied(), *more]
     for env in satisfying(facts, [*theory.constants, *sized], samples, base, _SIZES, seed):
-        yield env.without(sized)  # a random sample is drawn only to give it a size
+        yield env if with_samples else env.without(sized)  # otherwise a random sample is drawn only for its size
 
 
 def finite_models(theory: Theory, attempts: int, seed: int = 0, plain: bool = False) -> Iterator[FiniteModel]:
