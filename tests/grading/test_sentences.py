@@ -39,3 +39,10 @@ def test_a_long_text_of_empty_words_goes_to_a_person(piece):
     verdict = check(exponential(), piece * 200 + "q")
     assert verdict.needs_a_person
     assert "Error" not in verdict.feedback
+
+
+@pytest.mark.parametrize("formula", ["1/Q", "1/xbar +* 2", "1/(xbar"])
+@pytest.mark.parametrize("sentence", ["I found: {}", "The MLE is {}", "So we get lambda hat = {}"])
+def test_a_formula_that_cannot_be_read_is_blamed_and_not_its_lead_in(sentence, formula):
+    bare, worded = (check(exponential(), text) for text in (formula, sentence.format(formula)))
+    assert (worded.status, worded.feedback) == ("unreadable", bare.feedback)

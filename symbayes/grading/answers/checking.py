@@ -61,14 +61,17 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
 
 
 def _worded_verdict(key: Key, text: str, flattened: bool) -> Verdict:
-    """Text that is no formula as it stands may be a sentence about one."""
+    """Text that is no formula as it stands may be a sentence about one.
+
+    If that cannot be read either, the fault to report is in its barest formula, and not in the words round it.
+    """
     verdict = _fair_verdict(key, text, flattened)
     if verdict.status != "unreadable" or verdict.missing:
         return verdict
     for sentence in sentences_in(text, key):
-        found = clauses.verdict(key, sentence, lambda part, defined: _fair_verdict(key, part, flattened, defined))
-        if found.status != "unreadable":
-            return found
+        verdict = clauses.verdict(key, sentence, lambda part, defined: _fair_verdict(key, part, flattened, defined))
+        if verdict.status != "unreadable":
+            break
     return verdict
 
 
