@@ -24,6 +24,9 @@ _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z]|$)")
 _POINTER = re.compile(
     r"(?:So |Then )?(?:th(?:is|at|ese)|it|the answer) (?:is|are)\b.*|.* so\.|.*:|(?:As |\w+ )?(?:found )?\w+\.", re.I
 )
+# A hint is read without the rest of the derivation, so it cannot point back to it.
+_FOUND_ABOVE = re.compile(r"(?:, as derived| was found) above")
+_AS_ABOVE = re.compile(r"As found above[.,] ?(\w?)")
 # Where the answer is a verdict, such as "false" or "not unique", it is in the words of a step.
 _VERDICT = re.compile(
     r"\b(?:so|claim(?:ed)?|true|false|holds?|fails?|counterexample|differ|other side|no|not|never|cannot|only|would|"
@@ -73,7 +76,7 @@ class _Secret:
 
     def _hint(self, step: Step) -> Prose:
         claim = step.claim and self._opening(step.claim)
-        sentences = [each for each in _sentences(step.reason) if self._may_say(each)]
+        sentences = [each for each in _sentences(_self_contained(step.reason)) if self._may_say(each)]
         if claim is None:
             sentences = [each for each in sentences if self._stands_alone(prose_text(each))]
         parts = [*sentences, (claim,)] if claim else sentences
@@ -164,6 +167,13 @@ def _is_worked_out(formula: Node) -> bool:
     is_label = isinstance(seen, Operator | Derivative | ArgMax) or (isinstance(seen, Call) and seen is not formula)
     has_labels = any(isinstance(shown(part), Operator) for part in _visible(formula))
     return not (is_label or has_labels or has_operator(formula))
+
+
+def _self_contained(prose: Prose) -> Prose:
+    def reworded(words: str) -> str:
+        return _AS_ABOVE.sub(lambda found: found[1].upper(), _FOUND_ABOVE.sub(" comes first", words))
+
+    return tuple(reworded(part) if isinstance(part, str) else part for part in prose)
 
 
 def _sentences(prose: Prose) -> list[Prose]:

@@ -43,3 +43,14 @@ def test_the_command_prints_as_many_as_are_asked_for():
     hints = symbayes.derive("x[i] ~ Poisson(lambda)").hints()
     run = CliRunner().invoke(check, ["x[i] ~ Poisson(lambda)", "--hint", "2", "--json"])
     assert json.loads(run.output) == {"hints": hints[:2], "total": len(hints)}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "target"),
+    [("estimate r", "Bias(hat(r))"), ("find LogLikelihood(r)", "Score(r)"), ("find Var(x[1])", "SD(x[1])")],
+)
+def test_no_hint_points_back_to_an_earlier_part(earlier, target):
+    derivation = symbayes.derive(f"x[i] ~ Exponential(r); {earlier}; find {target}")
+    hints = derivation.hints(target)
+    assert hints
+    assert not any("above" in hint for hint in hints), hints
