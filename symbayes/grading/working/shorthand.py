@@ -7,7 +7,7 @@ from symbayes.grading.answers.key import Key
 from symbayes.model.problem import Estimate
 from symbayes.syntax.printing import plain, unicode
 from symbayes.syntax.reading import Scope
-from symbayes.syntax.tree import Name, Node, Operator, Pow, call
+from symbayes.syntax.tree import Call, Mul, Name, Node, Operator, Pow, call
 
 FUNCTION = "thefunction"  # stands for what a derivative is taken of, where the line does not say
 
@@ -47,6 +47,7 @@ _FOLLOWS = re.compile(r"^(?i:posterior)(?: distribution)? ?(?:~|∼|\\sim|=|is(?
 _BARE_INFORMATION = re.compile(r"(?<![\w\\{])I(?= ?=|$)")
 _OF_A_NUMBER = re.compile(r"(?<![\w\\])([PF])\((-?[\d.]+)\)")
 _MOMENT = re.compile(r"^(?:(?P<mean>mean|expectation|expected value)|var|variance)(?= ?=)", re.I)
+_GENERATING = re.compile(r"(?<![\w\\])M(?:_\{?(?P<of>\w)\}?)?(?:\\left)?\((?P<at>[^()]+?)(?:\\right)?\)")
 _CHOOSE = re.compile(r"(?<![\w.])(\d+|[a-z])C(\d+|[a-z])(?![\w(])")
 
 
@@ -59,6 +60,7 @@ class Shorthand:
         self.unknown = unknowns[0] if len(unknowns) == 1 else None
         self.labels = _labels(key, self.unknown)
         self.question, self.variable = key.question, _only_variable(key)
+        self.generated = _generated(key)
         self.letter = ""  # the variable of the last integral
         # The ways to read FUNCTION, the likeliest first.
         self.functions: tuple[Node, ...] = () if not model or model.priors else (Name("ell"), Name("L"))
@@ -75,6 +77,8 @@ class Shorthand:
         text = self._with_integrals(text, scope)
         if "C" not in scope.names:
             text = _CHOOSE.sub(r"binomial(\1, \2)", text)
+        if self.generated and "M" not in scope.names:
+            text = _GENERATING.sub(self._generating, text)
         if self.variable:
             text = self._about_the_variable(text, scope)
         if self.problem.model is None:
@@ -130,6 +134,10 @@ class Shorthand:
 
         return _MOMENT.sub(moment, _OF_A_NUMBER.sub(chance, text))
 
+    def _generating(self, found: re.Match[str]) -> str:
+        is_meant = (found["of"] or self.generated).lower() == self.generated.lower()
+        return f" E[exp(({found['at']})*{self.generated})]" if is_meant else found[0]
+
     def _varied(self, found: re.Match[str], scope: Scope) -> str:
         """That of a derivative which names none. It may be σ or σ²."""
         assert self.unknown is not None
@@ -181,6 +189,17 @@ def _only_variable(key: Key) -> str:
     is_plain = by_moments or not (problem.scope.samples or key.is_estimate)
     is_own = not isinstance(key.subject, Operator) or key.question == "P" or isinstance(key.subject.args[0], Name)
     return next(iter(key.outcomes)) if is_plain and is_own and len(key.outcomes) == len(problem.laws) == 1 else ""
+
+
+def _generated(key: Key) -> str:
+    """The name of the variable whose moment generating function is asked for, and so is what `M(t)` means."""
+    match key.subject:
+        case Call("MGF", (Name(name), _)):
+            return name
+        case Operator("E", (Call("exp", (Mul((Name(first), Name(second))),)),), ()):
+            random = {first, second} & {*key.outcomes}
+            return random.pop() if len(random) == 1 else ""
+    return ""
 
 
 def _labels(key: Key, unknown: Node | None) -> dict[str, str]:
