@@ -139,7 +139,7 @@ def naming_missing_values(problem: Problem, data: Any) -> Iterator[None]:
         yield
     except SymbayesError as refusal:
         for key, column, _, missing in _with_rows(problem, data):
-            if missing.any() and problem.plates:  # whose own message has each of the indices
+            if missing.any() and (problem.plates or problem.matrices):  # whose own message has each of the indices
                 raise SymbayesError(f"{refusal} {_DROPPING}") from None
             if missing.any():
                 place, labels = int(missing.argmax()), _labels(column)
