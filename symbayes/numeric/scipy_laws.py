@@ -52,11 +52,13 @@ def frozen_twin(family: str, arguments: Mapping[str, Any]) -> Any:
     import numpy as np
     from scipy import stats
 
+    from symbayes.numeric.numpy_code import executed  # which prints the twins
+
     if (twin := TWINS.get((family, *arguments))) is None:
         return None
     source = twin.replace(".{method}({at}, ", "(").format_map({slot: slot for slot in arguments})
     numbers = {slot: np.asarray(each)[()] for slot, each in arguments.items()}
-    return eval(f"stats.{source}", {"np": np, "stats": stats}, numbers)  # only the text of the table above
+    return executed(f"law = stats.{source}", {"np": np, "stats": stats, **numbers})["law"]
 
 
 METHODS = {"quantile": "ppf", "cdf": "cdf", "survival": "sf", "density_at": "pdf"}
