@@ -115,4 +115,5 @@ def _keywords() -> frozenset[str]:
     words = (
         word for each in rules for word in (*each.generator_class.RESERVED_KEYWORDS, *each.tokenizer_class.KEYWORDS)
     )
-    return frozenset((*map(str.lower, words), "add", "nothing", "raise", "transaction", "system_user", "minus"))
+    unlisted = "add nothing raise transaction system_user minus lambda at by unpack positional tuple columns generated"
+    return frozenset((*map(str.lower, words), *unlisted.split()))
