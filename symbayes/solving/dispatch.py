@@ -48,7 +48,7 @@ def solve(problem: Problem, in_scalars: bool = False) -> Solved:
 
         return Template(problem).variant()
     problem = replace(problem, matrices=None) if problem.model and problem.matrices else problem
-    if problem.model and problem.model.unknowns[3:] and not in_scalars:
+    if problem.model and problem.model.unknowns[3:] and problem.scope.samples and not in_scalars:
         from symbayes.solving.matrices.covariates import by_design
 
         if solved := by_design(problem):
