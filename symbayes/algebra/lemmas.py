@@ -86,7 +86,7 @@ def product_lemmas(monomial: Expr, known: Known) -> Iterator[Row]:
             rows.append(row_of(factor - 1 / factor.args[1], True))
         if rows and (side := known.sign(others)).side:
             for row in rows:
-                terms = ((_times(term, others), side.side * value) for term, value in _terms(row))
+                terms = ((product_of(term, others), side.side * value) for term, value in _terms(row))
                 yield _row(terms, row.strict and side.nonzero, row.because | side.because)
 
 
@@ -101,9 +101,9 @@ def _of_statistic(statistic: Aggregate, known: Known) -> Iterator[Row]:
     for row in rows:
         terms = [(*split_off(term, index), value) for term, value in _terms(row)]
         if statistic.op == "sum":
-            lifted = [(_times(c, statistic.size if core == 1 else statistic.of(core)), v) for c, core, v in terms]
+            lifted = [(product_of(c, statistic.size if core == 1 else statistic.of(core)), v) for c, core, v in terms]
         elif all(core in (1, body) for _, core, _ in terms):
-            lifted = [(c if core == 1 else _times(c, statistic), value) for c, core, value in terms]
+            lifted = [(c if core == 1 else product_of(c, statistic), value) for c, core, value in terms]
         else:
             continue
         yield _row(lifted, row.strict, row.because)
@@ -125,10 +125,6 @@ def _cofactors(monomial: Expr) -> list[tuple[Expr, Expr]]:
 
 def _less_one(expr: Expr) -> Expr:
     return sum_of(expr, sympy.S.NegativeOne)
-
-
-def _times(first: Expr, second: Expr) -> Expr:
-    return second if first is sympy.S.One else product_of(first, second)
 
 
 def _terms(row: Row) -> list[tuple[Expr, int]]:

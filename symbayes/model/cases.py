@@ -221,16 +221,17 @@ def _folded(part: Node) -> Node:
 
 def _without_zeros(density: Node) -> Case:
     """A factor 0^x has no logarithm. It is 1 where x = 0, and any other row is impossible."""
-    factors = _factors(density)
+    factors = factors_above(density)
     powers = [part for part in factors if isinstance(part, tree.Pow) and part.base == ZERO]
     rest = rewrite(substitute(density, dict.fromkeys(powers, ONE)), _folded) if powers else density
     return Case(ONE, rest, tuple(part.exponent for part in powers))
 
 
-def _factors(density: Node) -> list[Node]:
+def factors_above(density: Node) -> list[Node]:
+    """The factors of a product that stand above the line."""
     if isinstance(density, tree.Mul):
-        return [part for factor in density.factors for part in _factors(factor)]
-    return _factors(density.top) if isinstance(density, tree.Div) else [density]
+        return [part for factor in density.factors for part in factors_above(factor)]
+    return factors_above(density.top) if isinstance(density, tree.Div) else [density]
 
 
 def possible_rows(cases: Iterable[Case], weight: Node) -> Iterator[Node]:

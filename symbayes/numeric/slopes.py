@@ -27,7 +27,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions
+from symbayes.syntax.walk import literal, mentions, without_keyword
 
 _TINY = node(Fraction(1, 10**6))
 DERIVATIVES: dict[str, Callable[[Node], Node]] = {
@@ -91,7 +91,7 @@ def slope(root: Node, name: str) -> Node:
             return divided(slope(inner, name), inner)
         case Call("cdf" | "survival", (law, bound)) if not mentions(bound, (name,)):
             return add(
-                times(_in_argument(root, place), slope(_argument(each), name))
+                times(_in_argument(root, place), slope(without_keyword(each), name))
                 for place, each in enumerate(law.children())
                 if mentions(each, (name,))
             )
@@ -100,15 +100,11 @@ def slope(root: Node, name: str) -> Node:
     raise Inexpressible(f"There is no numeric code for the derivative of {plain(root)}.")
 
 
-def _argument(slot: Node) -> Node:
-    return slot.value if isinstance(slot, Keyword) else slot
-
-
 def _in_argument(tail: Call, place: int) -> Node:
     """A tail has no formula for its derivative in a shape, so this is a central difference, good to ten digits."""
     law, bound = tail.args
     assert isinstance(law, Call)
-    slot, value = law.args[place], _argument(law.args[place])
+    slot, value = law.args[place], without_keyword(law.args[place])
     step = call("held", (call("abs", value) + _TINY) / 10**5)
 
     def at(moved: Node) -> Node:

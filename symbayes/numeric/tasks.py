@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
+from symbayes.model.cases import factors_above
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
@@ -183,20 +184,11 @@ def nonzero_factors(model: Model) -> Iterator[Node]:
 def _possible_counts(law: Law, unknowns: Collection[str]) -> Iterator[Node]:
     """Events with no exposure cannot happen whatever the unknowns are, though a formula may not notice."""
     is_counted = law.discrete and law.span and law.density and not law.clauses
-    for part in _factors(law.density) if is_counted and law.density else ():
+    for part in factors_above(law.density) if is_counted and law.density else ():
         if isinstance(part, Pow) and part.exponent == law.variable:
-            for factor in _factors(part.base):
+            for factor in factors_above(part.base):
                 if isinstance(factor, Indexed) and not mentions(factor, (*unknowns, *law.names)):
                     yield exposed(factor, law.variable)
-
-
-def _factors(product: Node) -> Iterator[Node]:
-    """Those above the line."""
-    if isinstance(product, Mul | Div):
-        for part in product.factors if isinstance(product, Mul) else (product.top,):
-            yield from _factors(part)
-    else:
-        yield product
 
 
 def exposed(factor: Node, count: Node) -> Node:

@@ -20,7 +20,7 @@ from symbayes.solving.dispatch import Solved
 from symbayes.solving.evaluating import evaluate
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, Call, Group, Keyword, Name, Node, Reduction, Rel, call
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.walk import mentions, names, substitute, without_keyword
 
 _OF_VECTORS = ("Categorical", "Dirichlet", "Wishart", "InverseWishart")
 
@@ -97,7 +97,7 @@ def _arguments(written: Call) -> Iterator[Node]:
         elif isinstance(each, Group) and written.name in ("Categorical", "Dirichlet"):
             yield from each.items
         else:
-            yield each.value if isinstance(each, Keyword) else each
+            yield without_keyword(each)
 
 
 def _numbers(alone: Solved, result: Result, formulas: list[Node], data: Any) -> list[Any]:

@@ -9,6 +9,7 @@ from symbayes.syntax.tree import (
     Call,
     Div,
     Indexed,
+    Keyword,
     Leaf,
     Maximum,
     Name,
@@ -92,6 +93,11 @@ def without_aliases(root: Node) -> Node:
 
 def without_indices(root: Node) -> Node:
     return rewrite(root, lambda part: Name(part.base) if isinstance(part, Indexed) else part)
+
+
+def without_keyword(argument: Node) -> Node:
+    """The b of `rate=b`, and any other argument as it is."""
+    return argument.value if isinstance(argument, Keyword) else argument
 
 
 def is_hat(part: Node) -> bool:

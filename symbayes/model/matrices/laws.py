@@ -27,7 +27,7 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import literal, names, substitute
+from symbayes.syntax.walk import literal, names, substitute, without_keyword
 
 NORMAL = ("Normal", "MultivariateNormal")
 WISHARTS = ("Wishart", "InverseWishart")
@@ -140,7 +140,7 @@ def checked(variables: tuple[Node, ...], written: Call, shapes: Shapes) -> Shape
     """The shape of the law's variable, which its arguments are seen to fit."""
     subject = Group("[]", variables) if variables[1:] else variables[0]
     if variables[1:] and has_blocks(written):
-        return _of_blocks(variables, Call(written.name, tuple(map(_value, written.args))), shapes)
+        return _of_blocks(variables, Call(written.name, tuple(map(without_keyword, written.args))), shapes)
     shape, role = shapes.of(subject), f"in the law of {plain(subject)}"
     if written.name in WISHARTS:
         if not shapes.square(subject, f"for a {written.name} law").is_matrix:
@@ -171,11 +171,7 @@ def checked(variables: tuple[Node, ...], written: Call, shapes: Shapes) -> Shape
 
 
 def has_blocks(written: Call) -> bool:
-    return isinstance(_value(written.args[-1]), Group)
-
-
-def _value(arg: Node) -> Node:
-    return arg.value if isinstance(arg, Keyword) else arg
+    return isinstance(without_keyword(written.args[-1]), Group)
 
 
 def _of_blocks(variables: tuple[Node, ...], written: Call, shapes: Shapes) -> Shape:

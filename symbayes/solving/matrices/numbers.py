@@ -22,7 +22,7 @@ from symbayes.solving.dispatch import Solved
 from symbayes.solving.plates.numbers import shown
 from symbayes.solving.plates.tables import table_of
 from symbayes.syntax.tree import ONE, IndexRange, Keyword, Node
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import names, without_keyword
 
 _MOST_SHOWN = 8  # rows or columns of a matrix in a formula
 
@@ -96,7 +96,8 @@ def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result
     task, arrays = task_of(problem, goal, solution), Arrays(problem)
     laws = {each.name: [*each.formula.children()] for each in solution.results if is_law(each) and each.formula}
     outputs = {name: each for name, each in task.outputs.items() if name not in laws}
-    outputs |= {f"{name} {place}": each for name, own in laws.items() for place, each in enumerate(map(_argument, own))}
+    for name, own in laws.items():
+        outputs |= {f"{name} {place}": without_keyword(each) for place, each in enumerate(own)}
     task = replace(task, outputs=outputs)
     values = gathered(problem, None, ())
     if not MatrixCode(problem, [task], values).has_its_data:
@@ -112,10 +113,6 @@ def _valued(problem: Problem, goal: Goal, solution: Solution) -> Iterator[Result
             yield _with_value(result, found[result.name], spans)
         else:
             yield result
-
-
-def _argument(part: Node) -> Node:
-    return part.value if isinstance(part, Keyword) else part
 
 
 def _with_next(numbers: Iterator[Node], argument: Node) -> Node:
