@@ -74,6 +74,13 @@ def test_series_and_lazy_frames(held):
     assert GAUSSIAN.evaluate(held()) == pytest.approx({"mu": FRAME.x.mean(), "sigma^2": FRAME.x.var(ddof=0)})
 
 
+def test_a_null_in_duckdb_is_missing():
+    rows = duckdb.sql("SELECT * FROM (VALUES (1), (2), (NULL)) AS rows(x)")
+    with pytest.raises(SymbayesError, match="row 3 of 3"):
+        GAUSSIAN.evaluate(rows)
+    assert GAUSSIAN.evaluate(rows, dropna=True) == pytest.approx({"mu": 1.5, "sigma^2": 0.25})
+
+
 def test_groups_give_a_frame():
     expected = pd.DataFrame({"mu": FRAME.groupby("g").x.mean(), "sigma^2": FRAME.groupby("g").x.var(ddof=0)})
     pd.testing.assert_frame_equal(GAUSSIAN.evaluate(FRAME.groupby("g")), expected)

@@ -74,7 +74,10 @@ def in_memory(data: Any, is_wanted: Callable[[Any], bool], every_column: bool = 
             raise SymbayesError("This series has no name from the problem. Say what it holds, as in x=series.")
     if isinstance(held, narwhals.LazyFrame):
         wanted = [*filter(is_wanted, held.collect_schema().names())]
-        held = (held if every_column or not wanted else held.select(wanted)).collect()
+        held = held if every_column or not wanted else held.select(wanted)
+        if held.implementation.is_duckdb():  # which Narwhals would collect with PyArrow, a package that DuckDB lacks
+            return _Columns(held.to_native().fetchnumpy())
+        held = held.collect()
     if isinstance(held, narwhals.DataFrame) and not held.implementation.is_pandas():
         return _Columns({name: held[name].to_numpy() for name in held.columns})
     return held.to_native() if isinstance(held, narwhals.DataFrame) else data
