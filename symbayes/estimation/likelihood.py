@@ -1,6 +1,7 @@
 """From a model to the logarithm that is maximised, in normal form, and the region in which it is maximised."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy
@@ -9,7 +10,7 @@ from symbayes.algebra.arithmetic import parts_of, product_of, sum_of
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.equality import gammas_cancelled
-from symbayes.algebra.logarithms import log_of
+from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, essential, sign
 from symbayes.algebra.sums import joined, normal_form, statistics_in
 from symbayes.derivation.step import Step
@@ -22,9 +23,10 @@ from symbayes.estimation.side_conditions import SideConditions
 from symbayes.model.premises import Premise
 from symbayes.model.problem import Problem
 from symbayes.syntax import tree
+from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Call, Choice, Node, Reduction, Rel
-from symbayes.syntax.walk import has_operator, mentions
+from symbayes.syntax.walk import has_operator, mentions, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,8 +102,11 @@ def log_likelihood(problem: Problem, with_prior: bool = False, value_of: ValueOf
 
     # What only some rows take the logarithm of need not be positive in the others.
     everywhere = [core for core in form if not any(map(shares.is_partial, statistics_in(core)))]
-    more = [Fact(each, ">=") for each in _under_logarithms_and_roots(everywhere) if not sign(each, facts).nonnegative]
-    if more := list(_on_unknowns(more, conditions)):
+    inner = [each for each in _under_logarithms_and_roots(everywhere) if not sign(each, facts).nonnegative]
+    are_chances = sum_of(*inner) == 1  # as p and 1 - p are, whichever of them the data take
+    for each in (each for each in inner if not (are_chances or conditions.of_data(each))):
+        _require_a_row(each, [form[core] for core in form if each in _under_logarithms_and_roots([core])], conditions)
+    if more := list(_on_unknowns((Fact(each, ">=") for each in inner), conditions)):
         constraints = simplified([*constraints, *more], conditions)
         facts = conditions.closed.plus(constraints)
     _require_finite_statistics(form, facts, conditions)
@@ -176,11 +181,35 @@ def _on_unknowns(facts: Iterable[Fact], conditions: SideConditions) -> Iterator[
 
 
 def _under_logarithms_and_roots(cores: Iterable[Expr]) -> Iterator[Expr]:
-    parts = {each for core in cores for each in parts_of(core, sympy.log, sympy.Pow)}
+    """Outside any formula by cases, of which each holds only somewhere."""
+    bare = (core.xreplace({each: sympy.Dummy() for each in parts_of(core, sympy.Piecewise)}) for core in cores)
+    parts = {each for core in bare for each in parts_of(core, sympy.log, sympy.Pow)}
     found = [part for part in parts if not part.is_Pow or (part.exp.is_Rational and not part.exp.is_Integer)]
     for part in sorted(found, key=sympy.default_sort_key) if found[1:] else found:
-        if not part.args[0].is_Function:
+        if not (part.args[0].is_Function or part.args[0].has(sympy.Dummy)):
             yield part.args[0]
+
+
+def _require_a_row(inner: Expr, coefficients: list[Expr], conditions: SideConditions) -> None:
+    """A logarithm or a root that stands in one case bounds the unknowns only if the data take that case."""
+    context = conditions.context
+    if not all(_is_of_a_case(each, context) for each in coefficients):
+        return None
+    for coefficient in sorted(coefficients, key=size):
+        with suppress(Decline):
+            return conditions.require(coefficient, "!=")
+    bound = context.state(Fact(inner, ">="), conditions.closed)
+    raise Stuck(
+        say("Only a case that the data never take needs {}. If it is meant, type assume {}.", bound, plain(bound))
+    )
+
+
+def _is_of_a_case(coefficient: Expr, context: EstimationContext) -> bool:
+    parts = walk(context.show(coefficient))
+    return any(
+        isinstance(each, Choice) or getattr(each, "name", "") == "indicator" or each in context.weights
+        for each in parts
+    )
 
 
 def _require_finite_statistics(form: dict[Expr, Expr], facts: Facts, conditions: SideConditions) -> None:

@@ -8,7 +8,7 @@ from symbayes.errors import TextError
 from symbayes.model.statements import OPTIMISATIONS, Statement
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.reading.drafts import bases
-from symbayes.syntax.tree import Call, Neg, Node, Operator, Pow, Rel, relation
+from symbayes.syntax.tree import Call, Choice, Neg, Node, Operator, Pow, Rel, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import literal, mentions, walk
 
@@ -83,12 +83,13 @@ def with_constraints_marked(statements: Sequence[Statement], goal: Statement) ->
 
 
 def domain_of(objective: Node, variables: Sequence[str]) -> Iterator[Node]:
-    """What its logarithms and roots need, which algebra may lose: √x √x is x."""
-    for part in walk(objective):
-        is_root = isinstance(part, Pow) and (power := literal(part.exponent)) is not None and power.denominator > 1
-        if is_root or (isinstance(part, Call) and part.name in ("log", "sqrt")):
-            inner = next(part.children())
-            yield from [relation(inner, ">=", 0)] * (mentions(inner, variables) and not _has_function(inner))
+    """What its logarithms and roots need, which algebra may lose: √x √x is x. What only one case needs is left out."""
+    is_root = isinstance(objective, Pow) and (k := literal(objective.exponent)) is not None and k.denominator > 1
+    if is_root or (isinstance(objective, Call) and objective.name in ("log", "sqrt")):
+        inner = next(objective.children())
+        yield from [relation(inner, ">=", 0)] * (mentions(inner, variables) and not _has_function(inner))
+    for part in () if isinstance(objective, Choice) else objective.children():
+        yield from domain_of(part, variables)
 
 
 def _has_function(formula: Node) -> bool:

@@ -200,3 +200,24 @@ def test_working_is_marked(label):
 def test_bad_input(text, message):
     with pytest.raises(symbayes.SymbayesError, match=message):
         symbayes.derive(text)
+
+
+@pytest.mark.parametrize(
+    ("objective", "data"),
+    [
+        ("sum(log(t) - t if x[i] > 0 else -(t + 1)^2)", {"x": [0, -1]}),
+        ("sqrt(t) - t if k > 0 else -(t + 1)^2", {"k": 0}),
+        ("log(t) - t if t > 0 else -(t + 1)^2", {}),
+    ],
+)
+def test_a_case_that_is_not_taken_sets_no_bound(objective, data):
+    assert symbayes.derive(f"maximize {objective} over t").evaluate(**data)["t"] == pytest.approx(-1)
+
+
+def test_a_likelihood_takes_no_range_from_a_case_with_no_rows():
+    found = symbayes.derive("likelihood prod(t*exp(-t) if x[i] > 0 else exp(-(t + 1)^2)); estimate t")
+    assert found.evaluate(x=[1, -1])["t"] == pytest.approx((17**0.5 - 3) / 4)
+    with pytest.raises(symbayes.SymbayesError, match="never take needs t ≥ 0"):
+        found.evaluate(x=[0, -1])
+    coin = symbayes.derive("likelihood prod(p if x[i] = 1 else 1 - p); estimate p")
+    assert coin.evaluate(x=[1, 1]) == {"p": 1}
