@@ -10,16 +10,42 @@ from typing import Any, ClassVar, Self, TypeAlias, TypeVar, dataclass_transform
 
 Operand: TypeAlias = "Node | int | Fraction"
 
+_Kind = TypeVar("_Kind", bound=type)
 
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def immutable(kind: _Kind) -> _Kind:
+    """Makes a kind of node. It remembers its hash, which would otherwise visit the whole subtree each time.
+
+    mypy keeps it from being changed: a dataclass that is frozen at run time takes three times as long to build.
+    """
+    made: Any = dataclass(slots=True, unsafe_hash=True)(kind)
+    of_fields = made.__hash__
+
+    def remembered(self: Any) -> int:
+        if self._hash is None:
+            self._hash = of_fields(self)
+        return self._hash
+
+    made.__hash__ = remembered
+    return made
+
+
+@immutable
 class Node:
     """Arithmetic on nodes builds larger nodes in the order written, dropping only `+ 0`, `* 1`, `/ 1` and `^ 1`."""
 
-    __slots__ = ("_children", "_hash")  # each worked out once, when first asked for
-    __match_args__: ClassVar[tuple[str, ...]] = ()
+    _children: list[Node] | None = field(default=None, init=False, repr=False, compare=False)
+    _hash: int | None = field(default=None, init=False, repr=False, compare=False)
+    __match_args__: ClassVar[tuple[str, ...]]
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        """Without the hash, which differs from one process to the next."""
+        return type(self), tuple(getattr(self, name) for name in self.__match_args__)
 
     def children(self) -> Iterator[Node]:
-        if (known := getattr(self, "_children", None)) is not None:
-            return iter(known)
+        if self._children is not None:
+            return iter(self._children)
         found: list[Node] = []
         for name in self.__match_args__:
             part = getattr(self, name)
@@ -73,24 +99,6 @@ class Node:
         return self.operand if isinstance(self, Neg) else self if self == ZERO else Neg(self)
 
 
-_Kind = TypeVar("_Kind", bound=type[Node])
-
-
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def _immutable(kind: _Kind) -> _Kind:
-    """A frozen dataclass that remembers its hash, which would otherwise visit the whole subtree each time."""
-    made: Any = dataclass(frozen=True, slots=True)(kind)
-    of_fields = made.__hash__
-
-    def remembered(self: Any) -> int:
-        if (known := getattr(self, "_hash", None)) is None:
-            object.__setattr__(self, "_hash", known := of_fields(self))
-        return known
-
-    made.__hash__ = remembered
-    return made
-
-
 class Leaf(Node):
     __slots__ = ()
 
@@ -101,7 +109,7 @@ class Leaf(Node):
         return self
 
 
-@_immutable
+@immutable
 class Num(Leaf):
     """An exact number, never negative. `digits` is its spelling when that is a decimal: "0.380", "65%", "4.9e-3"."""
 
@@ -109,21 +117,21 @@ class Num(Leaf):
     digits: str | None = field(default=None, compare=False)
 
 
-@_immutable
+@immutable
 class Name(Leaf):
     """A symbol, event or value in plain spelling: `theta`, `mu0`, `S_xx`, `Rain`. Also `pi`, `oo`, `Omega`, `const`."""
 
     id: str
 
 
-@_immutable
+@immutable
 class Text(Leaf):
     """A quoted value, or words inside a formula."""
 
     text: str
 
 
-@_immutable
+@immutable
 class Indexed(Node):
     """One element of a sample, counted from 1. When `ranked`, the order statistic: the index-th smallest.
 
@@ -139,34 +147,34 @@ class Indexed(Node):
         return self.index.items if isinstance(self.index, Group) else (self.index,)
 
 
-@_immutable
+@immutable
 class Add(Node):
     terms: tuple[Node, ...]
 
 
-@_immutable
+@immutable
 class Neg(Node):
     operand: Node
 
 
-@_immutable
+@immutable
 class Mul(Node):
     factors: tuple[Node, ...]
 
 
-@_immutable
+@immutable
 class Div(Node):
     top: Node
     bottom: Node
 
 
-@_immutable
+@immutable
 class Pow(Node):
     base: Node
     exponent: Node
 
 
-@_immutable
+@immutable
 class Call(Node):
     """A function (see `vocabulary`), a family, a question such as `Bias`, or a label such as `L`, `ell` and `hat`."""
 
@@ -174,7 +182,7 @@ class Call(Node):
     args: tuple[Node, ...]
 
 
-@_immutable
+@immutable
 class Keyword(Node):
     """A named argument of a family: `rate=b`."""
 
@@ -182,7 +190,7 @@ class Keyword(Node):
     value: Node
 
 
-@_immutable
+@immutable
 class IndexRange(Node):
     """`for index in low..high`: the integers between, or the whole interval under an integral."""
 
@@ -191,7 +199,7 @@ class IndexRange(Node):
     high: Node
 
 
-@_immutable
+@immutable
 class Values(Node):
     """`for index in X`: every value of a random variable."""
 
@@ -199,7 +207,7 @@ class Values(Node):
     variable: Node
 
 
-@_immutable
+@immutable
 class Reduction(Node):
     """sum, prod, mean, median, min, max, integral, all or any of `body` as the index runs. It binds that index.
 
@@ -212,7 +220,7 @@ class Reduction(Node):
     span: IndexRange | Values
 
 
-@_immutable
+@immutable
 class Operator(Node):
     """P, pdf, E, Var, Cov, ML or MAP of `args` given `given`. In P, pdf and `given`, a comma means `and`."""
 
@@ -221,7 +229,7 @@ class Operator(Node):
     given: tuple[Node, ...] = ()
 
 
-@_immutable
+@immutable
 class Rel(Node):
     """A chain `a < b <= c`, with one op between each two terms: = != < <= > >= ≈ ∝ in ~ →."""
 
@@ -232,7 +240,7 @@ class Rel(Node):
         return (Rel(self.terms[k : k + 2], (op,)) for k, op in enumerate(self.ops))
 
 
-@_immutable
+@immutable
 class Logic(Node):
     """`and`, `or`, `not`, `implies` or `iff` of events or statements. The last two chain, like relations.
 
@@ -243,7 +251,7 @@ class Logic(Node):
     args: tuple[Node, ...]
 
 
-@_immutable
+@immutable
 class Choice(Node):
     """`then if condition else otherwise`."""
 
@@ -252,7 +260,7 @@ class Choice(Node):
     otherwise: Node
 
 
-@_immutable
+@immutable
 class Group(Node):
     """With "()" a tuple, "{}" a set, "[]" a list. After `in`, two items in [] () [) or (] are an interval."""
 
@@ -260,7 +268,7 @@ class Group(Node):
     items: tuple[Node, ...]
 
 
-@_immutable
+@immutable
 class Derivative(Node):
     """`variable` is a name or the square of one. Of a label `ell(theta)` in that one variable it prints as a prime."""
 
@@ -269,7 +277,7 @@ class Derivative(Node):
     order: int = 1
 
 
-@_immutable
+@immutable
 class Limit(Node):
     """`side` is "+" from above, "-" from below, or empty at infinity."""
 
@@ -279,7 +287,7 @@ class Limit(Node):
     side: str = ""
 
 
-@_immutable
+@immutable
 class ArgMax(Node):
     """Where `objective` is largest as `variables` range over the relations in `domain`; a tuple for several."""
 
@@ -288,7 +296,7 @@ class ArgMax(Node):
     domain: tuple[Node, ...] = ()
 
 
-@_immutable
+@immutable
 class Maximum(Node):
     """The greatest value of `objective` as `variables` range over the relations in `domain`. It binds those."""
 
@@ -298,7 +306,7 @@ class Maximum(Node):
     is_concave: bool = False  # proved, so that a search need not look for a second peak
 
 
-@_immutable
+@immutable
 class SetEnd(Node):
     """The "min" or "max" of the values of `variable`, which it binds, that meet the `bounds` and the `condition`.
 
@@ -317,7 +325,7 @@ class SetEnd(Node):
         return (self.variable,)
 
 
-@_immutable
+@immutable
 class Alias(Node):
     """A short form with its meaning: `ell(theta)`, `S_xx`, `|T|`.
 
@@ -349,12 +357,14 @@ def _number(value: int | Fraction) -> Node:
 
 
 def add(terms: Iterable[Node]) -> Node:
-    flat = [part for term in terms for part in (term.terms if isinstance(term, Add) else (term,)) if part != ZERO]
+    parts = [part for term in terms for part in (term.terms if isinstance(term, Add) else (term,))]
+    flat = [part for part in parts if not isinstance(part, Num) or part.value]
     return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ZERO
 
 
 def multiply(factors: Iterable[Node]) -> Node:
-    flat = [part for each in factors for part in (each.factors if isinstance(each, Mul) else (each,)) if part != ONE]
+    parts = [part for each in factors for part in (each.factors if isinstance(each, Mul) else (each,))]
+    flat = [part for part in parts if not isinstance(part, Num) or part.value != 1]
     return Mul(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
 
 

@@ -57,11 +57,7 @@ def has_numeric_part(root: Node) -> bool:
 
 def rewrite(root: Node, change: Callable[[Node], Node]) -> Node:
     """Applies `change` to every node, children first."""
-
-    def changed(part: Node) -> Node:
-        return change(part.map(changed))
-
-    return changed(root)
+    return change(root if isinstance(root, Leaf) else root.map(lambda child: rewrite(child, change)))
 
 
 def substitute(root: Node, replacements: Mapping[Node, Node]) -> Node:

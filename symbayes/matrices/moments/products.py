@@ -35,6 +35,7 @@ from symbayes.syntax.tree import (
     Pow,
     Reduction,
     call,
+    immutable,
     multiply,
 )
 from symbayes.syntax.walk import literal, mentions, names, substitute, walk
@@ -45,7 +46,7 @@ _MOST_PRODUCTS = 600
 Cumulant = Callable[[Sequence[Node]], Node | None]  # of some random factors; None if it is zero
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Slot(Leaf):
     """One place at which a random factor stands. `side` says which argument of a covariance it is from."""
 
@@ -57,7 +58,7 @@ class Slot(Leaf):
         return f"Slot({self.number})"
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Column(Node):
     """One of the independent normal columns whose outer products add up to a Wishart matrix.
 

@@ -1,9 +1,9 @@
 """Nodes that exist only between parsing and resolving, while the problem's names are not yet settled."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
-from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Num, Values
+from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Num, Values, immutable
 
 DOTS = Name("...")
 INDICES = frozenset("ij")
@@ -32,7 +32,7 @@ class Aside(NamedTuple):
     at: int
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Subscript(Node):
     """`x_1`: an element if x is a sample, and otherwise the name `x1`."""
 
@@ -40,14 +40,14 @@ class Subscript(Node):
     index: Node
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Superscript(Subscript):
     """`x^(i)`: an element if x is a sample, and otherwise a power. With `braced`, as `x^{(i)}`, it is never a power."""
 
     braced: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class NestedRange(IndexRange):
     """`for k in 1..K, j in 1..m`: the first range, with the others `inner`."""
 
@@ -60,7 +60,7 @@ def ranges_in(span: IndexRange | None) -> tuple[IndexRange, ...]:
     return (span,) if span else ()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Gather(Node):
     """An aggregate whose index or span may be left to the samples in its body. The op "list" is `x_1, ..., x_n`."""
 
