@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from symbayes.algebra.bridge import Expr
 
 _ZERO, _ONE, _MINUS_ONE = sympy.S.Zero, sympy.S.One, sympy.S.NegativeOne
+_ONE_ARGUMENT = sympy.FiniteSet(1)
 _INEXACT = (sympy.Order, sympy.AccumBounds)
 _remembered = lru_cache(maxsize=16384, typed=True)
 _canonical_order = cmp_to_key(_remembered(sympy.Basic.compare))
@@ -77,8 +78,13 @@ def raised_to(base: Expr, exponent: Expr | int) -> Expr:
             return raised_to(base.base, product_of(base.exp, power))
         if base is sympy.E:
             return exp_of(power)
-        if _is_inert(base) and not parts_of(power, sympy.log):
-            return sympy.Pow(base, power, evaluate=False)
+        if base is _ONE:
+            return base
+        is_plain = base.p > 0 if base.is_Integer else base.is_Mul and not base.is_number
+        if (_is_inert(base) or (is_plain and not power.is_number)) and not parts_of(power, sympy.log):
+            made = sympy.Basic.__new__(sympy.Pow, base, power)
+            made.is_commutative = True
+            return made
         if power is sympy.S.Half and base.is_Mul:  # SymPy would first ask at length whether the product is imaginary
             return sympy.Pow(base, power, evaluate=False)._eval_expand_power_base()
     return sympy.Pow(base, power)
@@ -86,7 +92,19 @@ def raised_to(base: Expr, exponent: Expr | int) -> Expr:
 
 def _unless_inverse(function: type, inverse: type) -> Callable[[Expr], Expr]:
     """SymPy's search for a simpler form is slow, and on symbols it finds one only where the two functions meet."""
-    return lambda arg: function(arg, evaluate=bool(arg.is_number or parts_of(arg, inverse) or not _is_ordinary(arg)))
+
+    def built(arg: Expr) -> Expr:
+        is_plain = _is_ordinary(arg) and not (arg.is_number or parts_of(arg, inverse))
+        return unevaluated(function, arg) if is_plain else function(arg)
+
+    return built
+
+
+def unevaluated(function: type, arg: Expr) -> Expr:
+    """`function(arg, evaluate=False)`, which would spend most of its time on building the set {1} anew."""
+    made = sympy.Basic.__new__(function, arg)
+    made.nargs = _ONE_ARGUMENT
+    return made
 
 
 exp_of, ln_of = _unless_inverse(sympy.exp, sympy.log), _unless_inverse(sympy.log, sympy.exp)
@@ -153,12 +171,18 @@ def _gathered(
 
 def _joined(operation: Any, number: Expr, parts: list[Expr]) -> Expr:
     parts.sort(key=_canonical_order)
-    return operation._from_args(parts if number is operation.identity else [number, *parts], True)
+    return _shared(operation, *parts) if number is operation.identity else _shared(operation, number, *parts)
+
+
+@_remembered
+def _shared(operation: Any, *args: Expr) -> Expr:
+    """One object for equal expressions, so that they are compared at a glance."""
+    return operation._from_args(args, True)
 
 
 def _monomial(term: Expr) -> Expr:
     """A term without its number."""
-    return sympy.Mul._from_args(term.args[1:], True) if term.is_Mul and term.args[0].is_Rational else term
+    return _shared(sympy.Mul, *term.args[1:]) if term.is_Mul and term.args[0].is_Rational else term
 
 
 def _base(factor: Expr) -> tuple[Expr | None, Expr | None]:

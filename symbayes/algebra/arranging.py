@@ -66,7 +66,7 @@ class _Arranger:
         if expr.is_Symbol and not isinstance(expr, sympy.Indexed):
             return Name(expr.name)
         if expr.is_Rational:
-            return tree.node(Fraction(expr.p, expr.q))
+            return tree.node(expr.p if expr.q == 1 else Fraction(expr.p, expr.q))
         if expr.is_Add:
             return self.fraction(expr) or self.sum(expr.args)
         if expr.is_Mul or expr.is_Pow:
@@ -159,8 +159,7 @@ class _Arranger:
     def product(self, expr: Expr) -> Node:
         first, *others = parts = sympy.Mul.make_args(expr)
         scale, parts = _roots_joined(*((first, tuple(others)) if first.is_Rational else (sympy.S.One, parts)))
-        above: list[Node] = [tree.node(abs(scale.p))]
-        below: list[Node] = [tree.node(scale.q)]
+        above, below = ([tree.node(number)] if number != 1 else [] for number in (abs(scale.p), scale.q))
         for factor in parts:
             if not factor.is_Pow:
                 above.append(self.arrange(factor))
@@ -168,9 +167,11 @@ class _Arranger:
                 below.append(self.power(factor.base, opposite_of(factor.exp)))
             else:
                 above.append(self.power(factor.base, factor.exp))
-        top, bottom = (tree.multiply(sorted(side, key=self.factor_place)) for side in (above, below))
-        quotient = top if bottom == ONE else Div(top, bottom)
+        quotient = self.in_order(above) / self.in_order(below) if below else self.in_order(above)
         return -quotient if scale.p < 0 else quotient
+
+    def in_order(self, factors: list[Node]) -> Node:
+        return tree.multiply(sorted(factors, key=self.factor_place) if factors[1:] else factors)
 
     def power(self, base: Expr, exponent: Expr) -> Node:
         if exponent == sympy.S.Half:

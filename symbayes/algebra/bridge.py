@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -82,11 +82,11 @@ class Aggregate(Expr):
         return sum_of(self.args[3], opposite_of(self.args[2]), sympy.S.One)
 
     def of(self, body: Expr) -> Aggregate:
-        return self.func(body, *self.args[1:])
+        return self.taking(self.op, body)
 
     def taking(self, op: str, body: Expr) -> Aggregate:
         """Another aggregate over the same indices."""
-        return AGGREGATES[op](body, *self.args[1:])
+        return _aggregate(op, body, *self.args[1:])
 
     @property
     def free_symbols(self) -> set[Expr]:
@@ -112,6 +112,11 @@ AGGREGATES: dict[str, type[Aggregate]] = {
 }
 
 
+@lru_cache(maxsize=4096, typed=True)
+def _aggregate(op: str, *args: Expr) -> Aggregate:
+    return AGGREGATES[op](*args)
+
+
 def varies_with(atom: Expr, index: Expr) -> bool:
     """Whether a symbol is the index, or an element such as `x[i]` that moves with it."""
     return atom == index or (isinstance(atom, Opaque) and index.name in atom.names)
@@ -126,6 +131,14 @@ def symbols_of(expr: Expr) -> frozenset[Expr]:
         inside = (atom for atom in symbols_of(expr.body) if not varies_with(atom, expr.index))
         return frozenset(inside) | symbols_of(expr.args[2]) | symbols_of(expr.args[3])
     return frozenset().union(*map(symbols_of, expr.args))
+
+
+@lru_cache(maxsize=16384)
+def names_in(expr: Expr) -> frozenset[str]:
+    """Samples included, also where they are summed over."""
+    if expr.is_Symbol:
+        return expr.names if isinstance(expr, Opaque) else frozenset((expr.name,))
+    return frozenset().union(*map(names_in, expr.args))
 
 
 def moves(expr: Expr, index: Expr) -> bool:
@@ -188,47 +201,44 @@ _REPLACEABLE = (tree.Name, tree.Pow, tree.Indexed, tree.Alias, tree.Choice)
 
 def to_sympy(node: Node, atoms: Mapping[Node, Expr] | None = None) -> Expr:
     """`atoms` says what stands for particular names and powers, such as one symbol for the whole of `sigma^2`."""
-
-    def convert(node: Node) -> Expr:
-        if atoms and isinstance(node, _REPLACEABLE) and node in atoms:
-            return atoms[node]
-        match node:
-            case tree.Name(name):
-                return _CONSTANTS.get(name) or symbol(name)
-            case tree.Num(value):
-                return sympy.Rational(value.numerator, value.denominator)
-            case tree.Add(terms):
-                return sum_of(*map(convert, terms))
-            case tree.Mul(factors):
-                return product_of(*map(convert, factors))
-            case tree.Neg(operand):
-                return opposite_of(convert(operand))
-            case tree.Div(top, bottom):
-                return quotient_of(convert(top), convert(bottom))
-            case tree.Pow(base, exponent):
-                return _power(convert(base), convert(exponent))
-            case tree.Alias(_, meaning):
-                return convert(meaning)
-            case tree.Call("cdf"):
-                return _distribution_function(node, convert)
-            case tree.Call(name, args) if name in FUNCTIONS:
-                return FUNCTIONS[name](*map(convert, args))
-            case tree.Reduction(op, body, tree.IndexRange(index, low, high)) if op in AGGREGATES:
-                return AGGREGATES[op](convert(body), symbol(index), convert(low), convert(high))
-            case tree.Rel((left, right), (op,)) if op in RELATIONS:
-                sides = convert(left), convert(right)
-                return RELATIONS[op](*sides, evaluate=all(side.is_Rational for side in sides))
-            case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
-                return sympy.And(*map(convert, node.links()))
-            case tree.Logic(op, args) if op in _CONNECTIVES:
-                return _CONNECTIVES[op](*map(convert, args))
-            case tree.Choice(then, condition, otherwise):
-                return sympy.Piecewise((convert(then), convert(condition)), (convert(otherwise), True))
-            case tree.Derivative() if (slope := _differentiated(node)) is not None:
-                return slope.xreplace({to_sympy(part): atom for part, atom in (atoms or {}).items()})
-        return opaque(node)
-
-    return convert(node)
+    if atoms and isinstance(node, _REPLACEABLE) and node in atoms:
+        return atoms[node]
+    convert = partial(to_sympy, atoms=atoms) if atoms else to_sympy
+    match node:
+        case tree.Name(name):
+            return _CONSTANTS.get(name) or symbol(name)
+        case tree.Num(value):
+            return sympy.Rational(value.numerator, value.denominator)
+        case tree.Add(terms):
+            return sum_of(*map(convert, terms))
+        case tree.Mul(factors):
+            return product_of(*map(convert, factors))
+        case tree.Neg(operand):
+            return opposite_of(convert(operand))
+        case tree.Div(top, bottom):
+            return quotient_of(convert(top), convert(bottom))
+        case tree.Pow(base, exponent):
+            return _power(convert(base), convert(exponent))
+        case tree.Alias(_, meaning):
+            return convert(meaning)
+        case tree.Call("cdf"):
+            return _distribution_function(node, convert)
+        case tree.Call(name, args) if name in FUNCTIONS:
+            return FUNCTIONS[name](*map(convert, args))
+        case tree.Reduction(op, body, tree.IndexRange(index, low, high)) if op in AGGREGATES:
+            return _aggregate(op, convert(body), symbol(index), convert(low), convert(high))
+        case tree.Rel((left, right), (op,)) if op in RELATIONS:
+            sides = convert(left), convert(right)
+            return RELATIONS[op](*sides, evaluate=all(side.is_Rational for side in sides))
+        case tree.Rel(_, ops) if set(ops) <= RELATIONS.keys():
+            return sympy.And(*map(convert, node.links()))
+        case tree.Logic(op, args) if op in _CONNECTIVES:
+            return _CONNECTIVES[op](*map(convert, args))
+        case tree.Choice(then, condition, otherwise):
+            return sympy.Piecewise((convert(then), convert(condition)), (convert(otherwise), True))
+        case tree.Derivative() if (slope := _differentiated(node)) is not None:
+            return slope.xreplace({to_sympy(part): atom for part, atom in (atoms or {}).items()})
+    return opaque(node)
 
 
 def piecewise(*cases: tuple[Expr, Expr]) -> Expr:

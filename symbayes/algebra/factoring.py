@@ -1,9 +1,8 @@
 """Common denominators and factors, on SymPy's polynomial rings. Whatever is not rational counts as a variable."""
 
-from collections import Counter
 from fractions import Fraction
 from functools import lru_cache
-from math import lcm
+from math import isqrt, lcm, prod
 from typing import Any, TypeAlias
 
 import sympy
@@ -13,7 +12,7 @@ from symbayes.algebra.arithmetic import difference_of, opposite_of, product_of, 
 from symbayes.algebra.bridge import Expr
 
 Polynomial: TypeAlias = Any
-_Product: TypeAlias = tuple[Fraction, dict[Polynomial, int]]
+_Product: TypeAlias = tuple[int | Fraction, dict[Polynomial, int]]
 
 _RING_STEP = 8  # a ring is slow to build, so few sizes are used
 _HIGHEST_POWER = 64  # a bracket to a higher power is not multiplied out
@@ -102,18 +101,19 @@ def _find_variables(expr: Expr, found: dict[Expr, None], whole: frozenset[Expr])
 
 def _product(expr: Expr, variables: dict[Expr, Polynomial], ring: PolyRing) -> _Product:
     if expr.is_Rational:
-        return Fraction(expr.p, expr.q), {}
+        return expr.p if expr.q == 1 else Fraction(expr.p, expr.q), {}
     if expr.is_Add:
         return _sum([_product(term, variables, ring) for term in expr.args], ring)
     if expr in variables:
-        return Fraction(1), {variables[expr]: 1}
-    scale, powers = Fraction(1), Counter[Polynomial]()
+        return 1, {variables[expr]: 1}
+    scale: int | Fraction = 1
+    powers: dict[Polynomial, int] = {}
     for base, power in [(factor, 1) for factor in expr.args] if expr.is_Mul else _as_powers(expr):
         inner_scale, inner = _product(base, variables, ring)
         if inner_scale != 1:
-            scale *= inner_scale**power
+            scale *= inner_scale if power == 1 else Fraction(inner_scale) ** power
         for polynomial, count in inner.items():
-            powers[polynomial] += count * power
+            powers[polynomial] = powers.get(polynomial, 0) + count * power
     return scale, powers
 
 
@@ -130,11 +130,11 @@ def _sum(terms: list[_Product], ring: PolyRing) -> _Product:
                 term *= polynomial if power == 1 else polynomial**power
         total += term
     if not total:
-        return Fraction(0), {}
+        return 0, {}
     content, found = _split(total)
     for polynomial, power in found.items():
         shared[polynomial] = shared.get(polynomial, 0) + power
-    return Fraction(content, denominator), shared
+    return content if denominator == 1 else Fraction(content, denominator), shared
 
 
 def _split(polynomial: Polynomial) -> tuple[int, dict[Polynomial, int]]:
@@ -154,15 +154,13 @@ def _split(polynomial: Polynomial) -> tuple[int, dict[Polynomial, int]]:
 
 
 def _divisors(polynomial: Polynomial) -> list[Polynomial]:
-    """Candidates for proper factors. Any factor of `a v + b` that is free of v divides both a and b."""
+    """Candidates for proper factors. If only one factor can hold v, the others divide every coefficient in v."""
     ring, columns = polynomial.ring, list(zip(*polynomial, strict=True))
-    sides = [
-        (count, k, power)
-        for k, column in enumerate(columns)
-        if max(column) == 1
-        for power, count in ((1, sum(column)), (0, len(column) - sum(column)))
+    degrees = [*map(max, columns)]
+    in_one_factor = [k for k, degree in enumerate(degrees) if degree == 1] or [
+        k for k, degree in enumerate(degrees) if degree == 2 and _has_irrational_roots(polynomial, k)
     ]
-    if sides:
+    if sides := [(columns[k].count(power), k, power) for k in in_one_factor for power in (degrees[k], 0)]:
         count, k, power = min(sides)
         side = ring.zero.new({term: value for term, value in polynomial.items() if term[k] == power})
         return [] if count == 1 else [each for each in _split(side)[1] if len(each) > 1]
@@ -170,6 +168,15 @@ def _divisors(polynomial: Polynomial) -> list[Polynomial]:
         return []
     used = _ring_of(*(name for name, column in zip(ring.symbols, columns, strict=True) if any(column)))
     return [each.set_ring(ring) * (1 if each.LC > 0 else -1) for each, _ in polynomial.set_ring(used).factor_list()[1]]
+
+
+def _has_irrational_roots(quadratic: Polynomial, k: int) -> bool:
+    """Whether its discriminant in the variable k is no square, at one value of the others."""
+    coefficients = [0, 0, 0]
+    for term, value in quadratic.items():
+        coefficients[term[k]] += int(value) * prod((2 * j + 3) ** power for j, power in enumerate(term) if j != k)
+    c, b, a = coefficients
+    return (discriminant := b * b - 4 * a * c) < 0 or isqrt(discriminant) ** 2 != discriminant
 
 
 def _expression(polynomial: Polynomial, variables: list[Expr]) -> Expr:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Protocol
 
 import sympy
 
@@ -13,10 +13,11 @@ from symbayes.algebra.forms import Sign, row_of, rows_for, split_off
 from symbayes.algebra.inequalities import Row
 
 
-class Known(NamedTuple):
-    sign: Callable[[Expr], Sign]
+class Known(Protocol):
     rows: Mapping[Expr, Sequence[Row]]  # the facts, by the monomials in them
     indices: frozenset[Expr]
+
+    def sign(self, expr: Expr) -> Sign: ...
 
 
 def lemmas(monomial: Expr, known: Known) -> Iterator[Row]:

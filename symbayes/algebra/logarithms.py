@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import sympy
 
-from symbayes.algebra.arithmetic import opposite_of, parts_of, product_of, raised_to, sum_of
+from symbayes.algebra.arithmetic import opposite_of, parts_of, product_of, raised_to, sum_of, unevaluated
 from symbayes.algebra.bridge import Aggregate, Expr
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.lemmas import are_exclusive
@@ -40,7 +40,7 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
 
 
 def _log(expr: Expr) -> Expr:
-    return sympy.log(expr, evaluate=expr is sympy.S.One or expr is sympy.E)
+    return sympy.log(expr) if expr is sympy.S.One or expr is sympy.E else unevaluated(sympy.log, expr)
 
 
 def _with_roots_whole(parts: tuple[Expr, ...]) -> tuple[Expr, ...]:

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import sympy
 
 from symbayes.algebra.arithmetic import difference_of, opposite_of, product_of, quotient_of, sum_of
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, settled, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, moves, names_in, settled, symbol, symbols_of, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.forms import (
@@ -79,7 +79,9 @@ class Facts:
         self.indices, self.base = indices, base
         self.integers = {fact.expr for fact in self.all if fact.op == "integer"}
         self.nonzero = {fact.expr for fact in self.all if fact.op == "!="}
-        self.symbols: frozenset[Expr] = frozenset().union(*(symbols_of(fact.expr) for fact in self.all))
+        self.symbols: frozenset[Expr] = (base.symbols if base else frozenset()).union(
+            *[symbols_of(fact.expr) for fact in added]
+        )
         self.rows: dict[Expr, tuple[Row, ...]] = dict(base.rows) if base else {}
         self.signs: dict[tuple[Expr, bool], Sign] = {}
         for fact in added:
@@ -90,6 +92,17 @@ class Facts:
                 rows = (row, row.times(-1)) if fact.op == "=" else (row,)
                 for monomial in row.form:
                     self.rows[monomial] = (*self.rows.get(monomial, ()), *rows)
+
+    @cached_property
+    def reach(self) -> set[str]:
+        """The names of which the base may say less: those in the added facts, and all that facts link to them."""
+        known = len(self.base.all) if self.base else 0
+        reached = {name for fact in self.all[known:] for name in names_in(fact.expr)}
+        left = [names_in(fact.expr) for fact in self.all[:known]]
+        while linked := [each for each in left if not reached.isdisjoint(each)]:
+            left = [each for each in left if reached.isdisjoint(each)]
+            reached.update(*linked)
+        return reached
 
     def settled(self, expr: Expr) -> Sign | None:
         """A sign already decided from fewer facts."""
@@ -178,22 +191,25 @@ def is_integer(expr: Expr, facts: Facts) -> bool:
     return closed and all(is_integer(arg, facts) for arg in expr.args)
 
 
-class _Reasoner:
+class _Reasoner(Known):
     """A `shallow` one does not look inside the monomials that facts bring in, which is what ends the recursion."""
 
     def __init__(self, facts: Facts, shallow: bool = False) -> None:
         self.facts, self.shallow = facts, shallow
-        self.known = Known(self.sign, facts.rows, facts.indices)
+        self.rows, self.indices = facts.rows, facts.indices
 
     def sign(self, expr: Expr) -> Sign:
         if expr.is_Rational:
             return POSITIVE if expr.p > 0 else NEGATIVE if expr.p else ZERO
         key, known = (expr, self.shallow), self.facts.signs
         if (found := known.get(key)) is None:
+            if (base := self.facts.base) and (own := names_in(expr)) and self.facts.reach.isdisjoint(own):
+                known[key] = found = _Reasoner(base, self.shallow).sign(expr)
+                return found
             known[key] = ANY
             found = self.facts.settled(expr) or self.by_shape(expr)
             if not found.decided and not expr.is_Add:
-                if expr in self.facts.rows or isinstance(expr, Aggregate | sympy.floor | sympy.ceiling):
+                if expr in self.rows or isinstance(expr, Aggregate | sympy.floor | sympy.ceiling):
                     found &= self.by_inequalities(expr)
             elif not found.decided and not self.has_free_term(expr):
                 found &= self.by_inequalities(expr)
@@ -249,8 +265,8 @@ class _Reasoner:
 
     def of_element(self, atom: Expr) -> Sign:
         """What holds for x[i] holds for x[1] and x[j]."""
-        if isinstance(atom.node, tree.Indexed) and not any(moves(atom, index) for index in self.facts.indices):
-            for index in self.facts.indices:
+        if isinstance(atom.node, tree.Indexed) and not any(moves(atom, index) for index in self.indices):
+            for index in self.indices:
                 if (found := self.sign(to_sympy(tree.Indexed(atom.node.base, tree.Name(index.name))))) != ANY:
                     return found
         return ANY
@@ -289,9 +305,9 @@ class _Reasoner:
         rows = {id(row): row for row in count_lemmas(asked.form)}
         reached, seen = list(asked.form), set(asked.form)
         for monomial in reached:
-            found = list(self.facts.rows.get(monomial, ()))
+            found = list(self.rows.get(monomial, ()))
             if monomial in asked.form:
-                found += (*self.lemmas(monomial), *product_lemmas(monomial, self.known))
+                found += (*self.lemmas(monomial), *product_lemmas(monomial, self))
             elif not self.shallow and monomial.args:
                 found += _Reasoner(self.facts, shallow=True).lemmas(monomial)
             for row in found:
@@ -302,7 +318,7 @@ class _Reasoner:
         return Sign(signs, because) if signs else ANY
 
     def lemmas(self, monomial: Expr) -> tuple[Row, ...]:
-        return (*rows_for(monomial, self.by_shape(monomial)), *lemmas(monomial, self.known))
+        return (*rows_for(monomial, self.by_shape(monomial)), *lemmas(monomial, self))
 
     def by_rewriting(self, expr: Expr) -> Sign:
         """A sum by the cases of a max, min or abs in it, or else by its factors."""

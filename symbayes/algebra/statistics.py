@@ -2,8 +2,6 @@
 
 from typing import TypeGuard
 
-import sympy
-
 from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import AGGREGATES, Aggregate, Expr, Opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import canonical_in_sums
@@ -70,12 +68,6 @@ def in_plainest_sums(expr: Expr, facts: Facts) -> Expr:
 
 def over(op: str, body: Expr, span: IndexRange) -> Aggregate:
     return AGGREGATES[op](body, symbol(span.index), to_sympy(span.low), to_sympy(span.high))
-
-
-def names_in(expr: Expr) -> set[str]:
-    """Samples included, also where they are summed over."""
-    atoms = expr.atoms(sympy.Symbol)
-    return {name for atom in atoms for name in (atom.names if isinstance(atom, Opaque) else (atom.name,))}
 
 
 def is_rational(expr: Expr) -> bool:

@@ -11,7 +11,9 @@ from symbayes.algebra.arithmetic import (
     product_of,
     quotient_of,
     raised_to,
+    signed,
     sum_of,
+    unevaluated,
 )
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, opaque
@@ -122,8 +124,9 @@ def _gathered(expr: Expr) -> Expr:
         for first, second in (expr.args, expr.args[::-1]):
             turn, over = first.as_coeff_Mul()
             of_logs = isinstance(over, Aggregate) and over.op == "sum" and isinstance(over.body, sympy.log)
-            if of_logs and abs(turn) == 1 and isinstance(each := -turn * second / over.size, sympy.log):
-                return over.of(sympy.log((over.body.args[0] / each.args[0]) ** turn, evaluate=False))
+            each = quotient_of(signed(-turn, second), over.size) if of_logs and abs(turn) == 1 else None
+            if isinstance(each, sympy.log):
+                return over.of(unevaluated(sympy.log, raised_to(quotient_of(over.body.args[0], each.args[0]), turn)))
     return expr if isinstance(expr, Aggregate) else rebuilt(expr, _gathered)
 
 

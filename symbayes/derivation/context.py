@@ -9,7 +9,7 @@ import sympy
 
 from symbayes.algebra.appearance import with_constants_together, with_squares_in_means
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, moves, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, moves, names_in, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import extreme_of, oriented
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, shortest, tidy, with_phi
@@ -18,7 +18,7 @@ from symbayes.algebra.intervals import as_symbol
 from symbayes.algebra.labels import split_by_labels
 from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, facts_in, follows, sign
-from symbayes.algebra.statistics import in_centred_sums, is_rational, names_in, over, with_index_sums_done
+from symbayes.algebra.statistics import in_centred_sums, is_rational, over, with_index_sums_done
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import centred_name, textbook
 from symbayes.derivation.notebook import Notebook

@@ -107,4 +107,4 @@ class Step:
 
 
 def under(conditions: tuple[Node, ...], steps: Iterable[Step]) -> tuple[Step, ...]:
-    return tuple(replace(step, conditions=(*conditions, *step.conditions)) for step in steps)
+    return tuple(replace(step, conditions=(*conditions, *step.conditions)) if conditions else step for step in steps)

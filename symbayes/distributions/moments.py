@@ -8,13 +8,13 @@ from functools import partial
 import sympy
 
 from symbayes.algebra.arithmetic import product_of
-from symbayes.algebra.bridge import Expr, settled, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, names_in, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.statistics import is_aggregate, is_rational, names_in
+from symbayes.algebra.statistics import is_aggregate, is_rational
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
 from symbayes.derivation.step import Step

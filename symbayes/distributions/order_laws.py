@@ -6,14 +6,14 @@ from itertools import starmap
 import sympy
 
 from symbayes.algebra.arithmetic import product_of
-from symbayes.algebra.bridge import Aggregate, Expr, moves, symbols_of, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, moves, names_in, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.derivatives import jumps, poles
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.signs import Fact, Facts, sign
-from symbayes.algebra.statistics import is_aggregate, names_in, over
+from symbayes.algebra.statistics import is_aggregate, over
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.step import Step

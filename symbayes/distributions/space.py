@@ -10,13 +10,12 @@ from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, indicator, names_in, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, is_integer, sign
-from symbayes.algebra.statistics import names_in
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.context import Context

@@ -85,7 +85,7 @@ def derivative_of(problem: UnivariateProblem) -> FactoredDerivative:
         for whole in [factored(problem.side(pole) * pole)]
         for form in dict.fromkeys((whole, essential(whole, conditions.inside)))
     )
-    deciding = [sympy.sign(scale)]
+    deciding = [sympy.Integer((scale.p > 0) - (scale.p < 0))]
     for factor, power in found:
         known = sign(factor, conditions.closed if conditions.of_data(factor) else inside)
         if factor.is_number and not known.side and power > 0:  # too near zero to tell from it

@@ -5,7 +5,7 @@ from functools import partial
 
 import sympy
 
-from symbayes.algebra.arithmetic import parts_of, product_of, sum_of
+from symbayes.algebra.arithmetic import parts_of, product_of, sum_of, unevaluated
 from symbayes.algebra.bridge import Aggregate, Expr, moves, to_sympy
 from symbayes.algebra.sums import joined, outside_sums, upright
 from symbayes.derivation.step import Step
@@ -129,5 +129,5 @@ def _constant(expr: Expr) -> Expr:
             else:
                 rest.append(product_of(scale, each, others))
     return sum_of(
-        *rest, *(product_of(scale, sympy.log(product_of(*each), evaluate=False)) for scale, each in numbers.items())
+        *rest, *(product_of(scale, unevaluated(sympy.log, product_of(*each))) for scale, each in numbers.items())
     )

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 
 import sympy
+from sympy.core.numbers import ComplexInfinity, NaN
 
-from symbayes.algebra.arithmetic import product_of
+from symbayes.algebra.arithmetic import parts_of, product_of
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Fact, Facts, essential, holds, sign
@@ -41,7 +42,7 @@ class SideConditions:
 
     def require(self, expr: Expr, op: str = ">") -> None:
         """Relies on `expr op 0`, or declines."""
-        if expr.has(sympy.zoo, sympy.nan):
+        if parts_of(expr, ComplexInfinity, NaN):
             raise Decline
         if self.context.value_of and self.of_data(expr):
             expr = self.worst(Fact(expr, op))

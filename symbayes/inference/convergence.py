@@ -8,11 +8,11 @@ from itertools import starmap
 
 import sympy
 
-from symbayes.algebra.bridge import RELATIONS, Expr, indicator, symbol, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Expr, indicator, names_in, symbol, to_sympy
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
-from symbayes.algebra.statistics import is_aggregate, names_in
+from symbayes.algebra.statistics import is_aggregate
 from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
 from symbayes.derivation.conditions import plainest
 from symbayes.derivation.context import Context

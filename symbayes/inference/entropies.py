@@ -7,14 +7,13 @@ import sympy
 
 from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, Opaque, indicator, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, indicator, names_in, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.intervals import Range, range_of
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
-from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import Builder, chain, integrating, undefined, unsolved
 from symbayes.derivation.step import under
 from symbayes.distributions.conditioning import conditioned, given_data, with_posterior_as_law

@@ -8,13 +8,13 @@ import sympy
 
 from symbayes import estimation
 from symbayes.algebra.arithmetic import sum_of
-from symbayes.algebra.bridge import Aggregate, Expr, symbol, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, names_in, symbol, to_sympy
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, facts_in, holds, sign
-from symbayes.algebra.statistics import in_plainest_sums, names_in
+from symbayes.algebra.statistics import in_plainest_sums
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved

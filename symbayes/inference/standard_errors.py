@@ -3,12 +3,12 @@
 import sympy
 
 from symbayes.algebra.arithmetic import product_of, sum_of
-from symbayes.algebra.bridge import Expr, Opaque, opaque, symbol, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, names_in, opaque, symbol, symbols_of, to_sympy
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.roots import domain_of
 from symbayes.algebra.signs import Fact, Facts, sign
-from symbayes.algebra.statistics import in_plainest_sums, names_in
+from symbayes.algebra.statistics import in_plainest_sums
 from symbayes.derivation.builder import Builder, integrating, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step

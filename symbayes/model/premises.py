@@ -7,6 +7,7 @@ result is withheld. So a kind of statement that an engine does not know can neve
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 
 from symbayes.model.continuity import declared
 from symbayes.model.problem import Estimate, Goal, Problem, Prove, Structure, asked_in
@@ -76,19 +77,10 @@ def unheeded(problem: Problem, goal: Goal, heeded: Set[Kind | Premise]) -> list[
 
 
 def premises_of(problem: Problem) -> Iterator[Premise]:
-    table, indices = problem.symbols, problem.symbols.having(Role.INDEX)
-
-    def premise(kind: Kind, statement: Node | Structure, *parts: Node) -> Premise:
-        return Premise(kind, statement, frozenset(names(*map(problem.defined, parts))).difference(indices))
-
+    table, premise = problem.symbols, partial(_premise, problem)
     for law in problem.laws:
         yield premise(Kind.LAW, statement := relation(law.subject, "~", law.written), statement)
-        for clause in law.clauses:
-            yield premise(
-                Kind.COLLECTION, Text(f"{plain(law.subject)} {clause.name} {plain(clause.value)}"), law.subject, clause
-            )
-    for name in sorted(problem.hidden) if problem.model else ():
-        yield premise(Kind.COLLECTION, Text(f"assume {name} hidden"), Name(name))
+    yield from _on_collection(problem)
     yield from (premise(Kind.LIKELIHOOD, each, each) for each in problem.likelihoods)
     ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
     yield from (premise(_kind_of(problem.defined(fact), problem), fact, fact) for fact in (*problem.facts, *ranges))
@@ -102,6 +94,20 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
     yield from (Premise(Kind.DATA, Text(f"the data for {name}"), frozenset([name])) for name in given)
 
 
+def _on_collection(problem: Problem) -> Iterator[Premise]:
+    for law in problem.laws:
+        for clause in law.clauses:
+            words = Text(f"{plain(law.subject)} {clause.name} {plain(clause.value)}")
+            yield _premise(problem, Kind.COLLECTION, words, law.subject, clause)
+    for name in sorted(problem.hidden) if problem.model else ():
+        yield _premise(problem, Kind.COLLECTION, Text(f"assume {name} hidden"), Name(name))
+
+
+def _premise(problem: Problem, kind: Kind, statement: Node | Structure, *parts: Node) -> Premise:
+    named = frozenset(names(*map(problem.defined, parts)))
+    return Premise(kind, statement, named.difference(problem.symbols.having(Role.INDEX)))
+
+
 def in_likelihood(problem: Problem, goal: Goal | None = None) -> frozenset[Premise]:
     """The premises on how the data were collected, if the likelihood has them all in it and the goal needs no more."""
     model = problem.model
@@ -110,7 +116,7 @@ def in_likelihood(problem: Problem, goal: Goal | None = None) -> frozenset[Premi
     if isinstance(goal, Prove) or (goal and not all(_needs_only_likelihood(each, problem) for each in asked_in(goal))):
         return frozenset()
     is_whole = all(law.is_worked_out for law in (*model.observations, *model.priors))
-    return frozenset(each for each in premises_of(problem) if is_whole and each.kind == Kind.COLLECTION)
+    return frozenset(_on_collection(problem) if is_whole else ())
 
 
 def _needs_only_likelihood(asked: Node, problem: Problem) -> bool:

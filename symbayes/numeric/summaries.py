@@ -8,14 +8,13 @@ from functools import cached_property
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, symbol, to_sympy
+from symbayes.algebra.bridge import Expr, names_in, symbol, to_sympy
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.roots import roots
 from symbayes.algebra.signs import Facts, facts_in, sign
-from symbayes.algebra.statistics import names_in
 from symbayes.algebra.sums import joined, normal_form, outside_sums, statistics_in
 from symbayes.derivation.result import Result, Solution
 from symbayes.errors import SymbayesError

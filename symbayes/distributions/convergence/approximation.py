@@ -9,12 +9,11 @@ from typing import Any
 
 import sympy
 
-from symbayes.algebra.bridge import RELATIONS, Expr, indicator, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Expr, indicator, names_in, to_sympy
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.factoring import factors
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.signs import Fact, Facts, is_integer
-from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import expect, note
 from symbayes.distributions.naming import specialised

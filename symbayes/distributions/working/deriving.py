@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, names_in, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Facts
-from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import chain
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step

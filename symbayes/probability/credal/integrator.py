@@ -6,10 +6,9 @@ from functools import cached_property
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, indicator
+from symbayes.algebra.bridge import Expr, indicator, names_in
 from symbayes.algebra.integrals import Unworkable, fact_of
 from symbayes.algebra.signs import Fact
-from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import Builder, OutOfBudget
 from symbayes.derivation.context import Context
 from symbayes.distributions.expectation import Mean, expect

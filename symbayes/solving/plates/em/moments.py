@@ -5,10 +5,9 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.arranging import from_sympy
-from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.bridge import Expr, names_in, to_sympy
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import Facts, sign
-from symbayes.algebra.statistics import names_in
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step
