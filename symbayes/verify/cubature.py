@@ -32,8 +32,8 @@ _NEAR, _FAR = 34, 200  # on a logarithmic scale, how near a float comes to a num
 # By dimension, how heavy a proposal's tails are and how wide it is. In many it must be near the law itself.
 _PROPOSALS = ((0.8, 0.8), (0.5, 0.8), (0.25, 0.8), (0.25, 0.8), (0.25, 0.8), (0.1, 0.6))
 _PROBES = np.sinh(np.linspace(-3, 3, 11))
-
-
+# From a density at the probes, these give its total, two moments, and its weight at the two ends.
+_SUMS = np.hypot(1, _PROBES) * np.array([_PROBES**0, _PROBES, _PROBES**2, np.abs(_PROBES) > 10])
 class _TooMany(Unevaluable):
     """The discrete cells cannot all be enumerated."""
 
@@ -232,18 +232,20 @@ class Cubature:
         """The centre and scale of a density, by zooming in on it, and whether it has heavy tails."""
         probes, matters = _PROBES.reshape(-1, *[1] * self.log.ndim), self._weighty(12)
         centre, scale = start, np.array(1.0)
+
+        def share(where: Array) -> float:
+            return float(np.mean(matters * where) / np.mean(matters))
+
         for _ in range(16):
             log = log_density(centre + scale * probes)
-            shares = np.exp(log - np.nan_to_num(log.max(axis=0), neginf=0)) * np.hypot(1, probes)
-            shares = shares / (shares.sum(axis=0) + 1e-300)
-            shift = (shares * probes).sum(axis=0)
-            spread = np.sqrt((shares * (probes - shift) ** 2).sum(axis=0))
-            stretch = np.where(shares.any(axis=0), np.hypot(spread, np.hypot(1, shift) / 4), 3)
+            total, shift, square, ends = np.tensordot(_SUMS, np.exp(log - np.maximum(log.max(axis=0), -1e300)), 1)
+            shift, square, ends = (each / (total + 1e-300) for each in (shift, square, ends))
+            stretch = np.where(total, np.sqrt(square - shift**2 + (1 + shift**2) / 16), 3)
             centre, scale = centre + scale * shift, scale * stretch
-            if np.mean(matters & ((np.abs(shift) > 1) | (np.abs(np.log(stretch)) > 0.7))) <= 0.02 * np.mean(matters):
-                if np.mean(matters & (np.abs(centre - start) > reach)) > np.mean(matters) / 2:
-                    break
-                return centre, scale, bool(np.mean(matters * (shares[0] + shares[-1])) > 1e-4 * np.mean(matters))
+            if share(np.maximum(np.abs(centre - start), scale) > reach) > 0.5:
+                break
+            if not share((np.abs(shift) > 1) | (np.abs(np.log(stretch)) > 0.7)) > 0.02:
+                return centre, scale, share(ends) > 1e-4
         return start, 3.0, True  # an improper prior has neither
 
     def _adjusted(self) -> bool:
@@ -304,8 +306,10 @@ def _turns(net: BayesNet, integrand: Integrand, env: Environment) -> dict[Node |
 
 def _line(gap: Node, cell: Node, env: Environment) -> tuple[Array, Array]:
     """The root and the slope of a formula that is linear in the cell."""
-    first, second = (array(gap, at(cell, np.float64(k), env)) for k in (0, 1))
-    return first / (first - second), second - first
+    first = array(gap, at(cell, np.float64(0), env))
+    step = np.ldexp(1.0, np.maximum(np.frexp(first)[1] - 10, 0))  # a step of 1 would be lost beside a huge value
+    slope = (array(gap, at(cell, step, env)) - first) / step
+    return -first / slope, slope
 
 
 def _log_density(turn: _Turn, env: Environment) -> Array:
