@@ -19,7 +19,7 @@ from symbayes.distributions.laws import fails_at_few_points, has_law, law_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.reduction import Reduced, in_single_variables
-from symbayes.distributions.space import Space, lattice_of
+from symbayes.distributions.space import Space, as_quantity, lattice_of
 from symbayes.inference.answer import Answer
 from symbayes.model.families import densities
 from symbayes.model.families.law import Law
@@ -78,6 +78,9 @@ def _on_lattice(
 
 def independence(work: Builder, asked: Operator, space: Space) -> Answer:
     """1 where the formulas were shown to be independent. Anything less is unsolved."""
+    for each in (each for each in asked.args if not space.is_random(as_quantity(each))):
+        if work.context.problem.symbols.random_in(each):
+            raise unsolved("Beside an estimator, {} is held fixed, so nothing is left to chance in it.", each)
     with integrating(asked):
         space = Moments(work, conditioned(work, asked.given, asked.args, space)).space
         formulas = sympy.Tuple(*map(space.quantity, asked.args))

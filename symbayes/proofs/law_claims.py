@@ -18,15 +18,16 @@ from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.comparison import same_law
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.space import as_quantity
+from symbayes.model.continuity import continuous_variables, discrete_variables
 from symbayes.model.families.claimed import in_letter, readings_of
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.model.letters import unused
 from symbayes.model.problem import Problem, Prove
+from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role
 from symbayes.proofs.closed_forms import Ask, by_values
 from symbayes.proofs.prover import UNDECIDED, unsolved, verdict
-from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, Rel, call, equal, multiply, node, relation
 from symbayes.syntax.walk import names, substitute
@@ -101,7 +102,8 @@ def _independent(
 ) -> Solution:
     table = problem.symbols
     involved = table.ancestors(table.random_in(problem.defined(claim)))
-    if not involved or not all(table[name].law for name in involved):
+    has_laws = bool(involved) and all(table[name].law for name in involved)
+    if not (has_laws or is_about_model(problem.defined(claim))):
         return _by_definition(problem, goal, claim, settle)
     found = ask(claim, {})
     (result,) = found.results
@@ -145,19 +147,25 @@ def _given(claim: Node, value: Node) -> Node:
 
 
 def _by_definition(problem: Problem, goal: Prove, claim: Operator, settle: Callable[[Node], Solution]) -> Solution:
-    """For events, and variables that have no law: every joint probability is a product."""
-    taken = set(problem.order)
+    """For events, and variables that have no law: every joint probability is a product.
 
-    def event(member: Node) -> Node:
+    Beside a density, a single value may have no probability, so the distribution functions must factorise.
+    """
+    taken, has_density = set(problem.order), bool(continuous_variables(problem, claim))
+
+    def event(member: Node, is_given: bool = False) -> Node:
         meaning = problem.defined(member)
         if isinstance(meaning, Rel | Logic) or (
             isinstance(meaning, Name) and problem.symbols[meaning.id].role == Role.EVENT
         ):
             return member
-        taken.add(letter := unused((plain(member)[0].lower(), "u", "v", "w"), taken))
-        return equal(member, Name(letter))
+        has_masses = not has_density or {*problem.symbols.random_in(meaning)} <= discrete_variables(problem)
+        if is_given and not has_masses:
+            return member
+        taken.add(letter := unused((*(name[0].lower() for name in names(member)[:1]), "u", "v", "w"), taken))
+        return relation(member, "=" if has_masses else "<=", Name(letter))
 
-    events, given = list(map(event, claim.args)), tuple(map(event, claim.given))
+    events, given = list(map(event, claim.args)), tuple(event(each, is_given=True) for each in claim.given)
     groups = (group for size in range(2, len(events) + 1) for group in combinations(events, size))
     rules = tuple(
         equal(Operator("P", group, given), multiply(Operator("P", (each,), given) for each in group))

@@ -15,14 +15,14 @@ from symbayes.proofs.counterexamples import Refuter, Violation, written_out
 from symbayes.proofs.definitions import in_own_names
 from symbayes.proofs.density_counterexamples import density_violation
 from symbayes.proofs.equational import rewriter_for
-from symbayes.proofs.matching import subtrees
+from symbayes.proofs.matching import contains, subtrees
 from symbayes.proofs.model_finder import density_models, finite_models, given_densities, has_finite_stand_in
 from symbayes.proofs.parametric import parameter_conditions, parametric_refutation
 from symbayes.proofs.repairs import repair_hint
 from symbayes.proofs.tactics import proof_of
 from symbayes.syntax.evaluation import Environment
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Add, Indexed, Node, Operator, Rel, call
+from symbayes.syntax.tree import Add, Indexed, Name, Node, Operator, Rel, call
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite
 
 UNDECIDED = say("Neither a proof nor a counterexample was found.")
@@ -55,6 +55,16 @@ def refusal(context: ProofContext) -> Prose | None:
     conditions = (each for part in subtrees(Operator, context.claim) for each in part.given)
     sets_parameter = any(names(each) and not context.is_about_chance(each) for each in conditions)
     return UNDECIDED if context.problem.model or cuts_prior or sets_parameter else None
+
+
+def _running_values(context: ProofContext) -> Iterator[tuple[Node, Name]]:
+    """Each equation between functions of a law, as F_X(t) = F_Y(t) is, with a point that nothing else speaks of."""
+    for fact in (each for each in context.chance_facts if isinstance(each, Rel) and each.ops == ("=",)):
+        elsewhere = names(context.claim, *(each for each in context.chance_facts if each != fact))
+        functions = (each for each in subtrees(Operator, fact) if each.name != "E" or contains(each, "exp"))
+        for name in names(*(each for each in functions if each.name in ("P", "pdf", "E"))):
+            if name in context.constants and name not in elsewhere and all(name in names(e) for e in fact.terms):
+                yield fact, Name(name)
 
 
 def _with_endless_sequences(context: ProofContext) -> Node:
@@ -163,6 +173,9 @@ class _Prover:
 
     def _refuted(self, steps: Sequence[Step], remark: Prose, **details: Any) -> Solution:
         """A proof stands whatever else is given, but a counterexample ignores a file's tables and observed values."""
+        for fact, letter in _running_values(self.context):
+            reason = "The claim fails if {} holds for just one {}. symbayes cannot assume it for every {}."
+            return unsolved(self.goal, say(reason, fact, letter, letter))
         solution = verdict(self.goal, Status.REFUTED, steps, remark, **details)
         observed = [Kind.DATA] * bool(self.context.random & self.context.problem.data.keys())
         smooth = [Kind.CONTINUITY] * bool(self.context.stated_continuous and self.context.named)

@@ -18,6 +18,8 @@ POSITIVE = "assume a[i] > 0, b[i] > 0; "
         (LINE + "prove sum(r[i]*x[i]) = 0", "proved"),
         (LINE + "prove sum(r[i]*y[i]) = 0", "refuted"),
         ("x[i] ~ Normal(mu, 1); assume mu >= 0; prove hat(mu) = mean(x)", "refuted"),
+        ("x[i] ~ Uniform(a, b); prove hat(a), hat(b) independent", "refuted"),
+        ("x[i] ~ Normal(mu, s^2); prove hat(mu), hat(s^2) independent", "proved"),
         ("x[i] ~ Bernoulli(p); prove hat(p) < 1", "refuted"),
         ("x[i] ~ Uniform(0, t); prove hat(t) < t", "unsolved"),  # it fails only with probability 0
         (FLAT + f"prove B^2*sum((x[i] - mean(x))^2)/({RSS}/(n - 2)) ~ F(1, n - 2)", "proved"),

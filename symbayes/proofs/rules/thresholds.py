@@ -37,9 +37,10 @@ def _undone(formula: Node, op: str, level: Node, context: ProofContext) -> Node 
 
     match formula:
         case _ if terms != [(ONE, formula)]:
-            (scale, core), *others = (pair for pair in terms if pair[1] != ONE)
-            shift = add(each for each, own in terms if own == ONE)
-            return None if others else monotone(core, scale, (level - shift) / scale)
+            moving = [pair for pair in terms if pair[1] != ONE]
+            if len(moving) == 1:
+                ((scale, core),), shift = moving, add(each for each, own in terms if own == ONE)
+                return monotone(core, scale, (level - shift) / scale)
         case Call("exp", (inside,)) if height.positive:
             return monotone(inside, ONE, call("log", level))
         case Call("log", (inside,)) if context.sign(inside).positive:
