@@ -1,6 +1,6 @@
 """One pass down the wanted columns of a sheet, in memory that does not grow with its rows.
 
-The first rows are read cell by cell. They show the decimal mark and which columns hold plain numbers, and NumPy then
+The first rows are read cell by cell. They show the decimal mark and which columns hold plain numbers, and Arrow then
 converts those a block at a time. A block that it rejects is read cell by cell too.
 """
 

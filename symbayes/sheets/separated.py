@@ -4,8 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
@@ -13,6 +12,8 @@ from symbayes.errors import SymbayesError
 from symbayes.files import Source, opened
 
 _FIRST_BLOCK, _BLOCK = 2**13, 2**18  # characters
+_BATCH = 2**11  # rows
+_FILLED = re.compile(".+")
 _FENCE = "```"
 _RULE = re.compile(r"[-=]{2}[-= ]*")  # a line drawn below the headings
 _OTHER_MARK = str.maketrans(".,", ",.")
@@ -89,44 +90,65 @@ class Block:
 
         None unless each row is one line, with nothing past `width` cells, and with plain numbers where they are due.
         """
+        if self.text.isspace() or not self._is_plain() or not (cells := self._arrow(width, numeric, others, mark)):
+            return None
+        self.height = self.text.count("\n", 0, -1) + 1
+        numbers: Sequence[int] = range(self.first, self.first + self.height)
+        if (count := len(next(iter(cells.values())))) < self.height:
+            numbers = [number for number, line in zip(numbers, self.text.split("\n"), strict=False) if line.strip()]
+        return (numbers, cells) if len(numbers) == count else None
+
+    def _arrow(self, width: int, numeric: Collection[int], others: Collection[int], mark: str) -> dict[int, Any] | None:
+        """The columns by Arrow's reader, which rounds each number correctly."""
+        try:
+            from arro3.core import DataType, Field, Schema
+            from arro3.io import read_csv
+        except ImportError:  # a site leaves it out, since every student would wait for it to load
+            return None
         import numpy as np
 
-        if self.text.isspace() or not self._is_plain():
-            return None
-        text, separator = self.text, self.form.separator
+        text, separator, quote = self.text, self.form.separator, self.form.quote
+        size = width if separator == " " else len(next(self.form.reader([_FILLED.search(text)[0]])))  # type: ignore[index]
+        if separator == " " or not (others or quote in text):
+            text = _unpadded(text, separator)
         if mark == ",":
             text, separator = text.translate(_OTHER_MARK), separator.translate(_OTHER_MARK)
-        lines = text.removesuffix("\n").split("\n")
-        self.height = len(lines)
-        top = replace(self.form, separator=separator).reader(lines)
-        size = width if separator == " " else len(next(filter(None, top)))
-        kinds = ["f8" if k in numeric else "O" if k in others else "U1" for k in range(size)]
-        with suppress(ValueError):
-            table = np.loadtxt(
-                lines,
-                [(str(k), kind) for k, kind in enumerate(kinds)],
-                comments=None,
-                delimiter=separator.strip(" ") or None,
-                quotechar=self.form.quote,
-                ndmin=1,
-            )
-            found = {k: table[str(k)] for k in numeric} | {k: table[str(k)].tolist() for k in others}
-            if mark == ",":
-                found |= {k: [cell.translate(_OTHER_MARK) for cell in found[k]] for k in others}
-            is_too_wide = any((table[str(k)] != "").any() for k in range(width, size))
-            numbers: Sequence[int] = range(self.first, self.first + self.height)
-            if len(table) < self.height:
-                numbers = [number for number, line in zip(numbers, lines, strict=True) if line.strip()]
-            if len(numbers) == len(table) and not is_too_wide and all(np.isfinite(found[k]).all() for k in numeric):
-                return numbers, found
-        return None
+        if not separator.isascii():
+            text, separator = text.replace(separator, "\0"), "\0"
+        schema = Schema([Field(str(k), DataType.float64() if k in numeric else DataType.string()) for k in range(size)])
+        try:
+            rows = read_csv(io.BytesIO(text.encode()), schema, delimiter=separator, quote=quote, batch_size=_BATCH)
+            table = rows.read_all()
+        except Exception:  # it has no narrower kind for a cell that is not a number, or a row of another length
+            return None
+        if max((*numeric, *others)) >= size or any(table[k].null_count < len(table) for k in range(width, size)):
+            return None
+        if any(table[k].null_count for k in numeric):
+            return None
+        floats = {k: table[k].to_numpy() for k in numeric}
+        cells = {k: [cell or "" for cell in table[k].to_pylist()] for k in others}
+        if mark == ",":
+            cells = {k: [cell.translate(_OTHER_MARK) for cell in column] for k, column in cells.items()}
+        return floats | cells if all(np.isfinite(each).all() for each in floats.values()) else None
 
     def _is_plain(self) -> bool:
-        """Whether NumPy splits it as `reader` does: quotes stand round whole cells, and spaces are ordinary ones."""
-        text, quote, ends = self.text, self.form.quote, re.escape(f"{self.form.separator}{self.form.quote}\n")
-        cell = rf"(?<![^{ends}]){quote}[^{quote}\n]*+{quote}(?![^{ends}])"
+        """Whether Arrow splits it as `reader` does: quotes stand round whole cells, and spaces are ordinary ones."""
+        text, quote, separator = self.text, self.form.quote, self.form.separator
+        ends, spaces = re.escape(f"{separator}{quote}\n"), " \t" * (separator == " ")
+        cell = rf"(?<![^{ends}]){quote}[^{quote}{spaces}\n]*+{quote}(?![^{ends}])"
         if quote in text and not re.fullmatch(rf"(?:[^{quote}]*+{cell})*+[^{quote}]*+", text):
             return False
-        if self.form.separator == " " and not (text.isascii() and "--" not in text and "==" not in text):
+        if separator == " " and not (text.isascii() and "--" not in text and "==" not in text):
             return False
-        return not (self.form.is_fenced and _FENCE in text)
+        return not (self.form.is_fenced and _FENCE in text) and "\0" not in text and text[0] != "\ufeff"
+
+
+def _unpadded(text: str, separator: str) -> str:
+    """Without the spaces round its cells, which Arrow would not read as numbers."""
+    if separator == " ":
+        text = text.replace("\t", " ")
+    if " " in text:
+        for end in (separator, "\n"):
+            while (shorter := text.replace(f" {end}", end).replace(f"{end} ", end)) != text:
+                text = shorter
+    return text.strip(" ")

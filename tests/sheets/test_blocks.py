@@ -1,5 +1,6 @@
 """A long file is converted a block at a time, and reads as it would cell by cell."""
 
+import sys
 from contextlib import contextmanager
 from fractions import Fraction
 from unittest.mock import patch
@@ -18,11 +19,28 @@ from symbayes.numeric.streams import program
 from symbayes.render import document
 from symbayes.sheets import read_data, separated
 from symbayes.sheets.labelled import read_labelled
+from symbayes.sheets.numbers import Notation
 from symbayes.solving import solve
 from symbayes.solving.data import with_numbers
 
 ODD = ["", " ", "NA", "inf", "1,234", "1.234", "1,5", "0.5", "1.234.567", '"1,234.5"', "1 204", "5%", "TRUE", "1/4"]
-ODD += ['"3"4', '"7"', "Total", "average", '"a\nb"', "−2", "1e3", '""', "1_0", '5" p']
+ODD += [
+    '"3"4',
+    '"7"',
+    "Total",
+    "average",
+    '"a\nb"',
+    "−2",
+    "1e3",
+    '""',
+    "1_0",
+    '5" p',
+    " 2",
+    "3 ",
+    '"a  b"',
+    "\ufeff1",
+    "1\0",
+]
 ROWS = 3000
 
 
@@ -63,6 +81,25 @@ def test_every_digit_of_a_long_column_is_kept():
     column = read_data(long_sheet(lambda k: f'"row, {k}",{values[k]!r}'), "x")["x"]
     assert np.array(column).tolist() == values
     assert [Fraction(column[k]) for k in (0, -1)] == [Fraction(repr(values[k])) for k in (0, -1)]
+
+
+@pytest.mark.parametrize(
+    ("heading", "line"),
+    [
+        ("x", "{},5"),
+        ("id;x", "a.b;{},5;;"),
+        ("id, x", "a,  {}.5 \n"),
+        ("id x", ' "a"  \t{}.5'),
+        ("id|x", '"a|b"|"{}.5"'),
+    ],
+)
+def test_plain_numbers_are_not_read_cell_by_cell_unless_arrow_is_absent(heading, line):
+    sheet, due = long_sheet(line.format, heading=heading), [k + 0.5 for k in range(ROWS)]
+    with in_blocks_of(500), patch.object(Notation, "number", autospec=True, side_effect=Notation.number) as one:
+        assert outcome(lambda: read_data(sheet, "x")) == {"x": due}
+    assert one.call_count < ROWS / 10
+    with patch.dict(sys.modules, {"arro3.io": None}):
+        assert outcome(lambda: read_data(sheet, "x")) == {"x": due}
 
 
 def test_the_last_cell_can_show_that_all_the_points_were_between_thousands():
