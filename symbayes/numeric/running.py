@@ -33,14 +33,16 @@ class _Unconfirmed(NoValue):
 
 
 @dataclass(frozen=True, slots=True)
-class _Request:
-    """Code to compile. A problem is not hashable, so `meaning` holds all of it that the code depends on."""
+class Recipe:
+    """How to compile some code. A problem is not hashable, so `meaning` holds all of it that the code depends on."""
 
     meaning: Hashable
-    given: tuple[str, ...]
-    finite: bool
-    problem: Problem = field(compare=False)
-    task: Task = field(compare=False)
+    compile: Callable[[], Any] = field(compare=False)
+
+
+@lru_cache(maxsize=160)
+def compiled(recipe: Recipe) -> Any:
+    return recipe.compile()
 
 
 def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True, **options: Any) -> dict[str, Any]:
@@ -52,7 +54,8 @@ def run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = 
     given += tuple(name for name in problem.scope.samples if name in values)
 
     def attempt(task: Task) -> dict[str, Any]:
-        function = _compiled(_Request(meaning_of(problem, task), given, finite, problem, task))
+        meaning = (_function, meaning_of(problem, task), given, finite)
+        function = compiled(Recipe(meaning, lambda: _function(problem, task, given, finite)))
         return dict(zip(task.outputs, function(values, **options), strict=True))
 
     return with_diagnosis(problem, task, attempt)
@@ -107,9 +110,8 @@ def _sentence(clause: str) -> str:
     return f"{clause.capitalize()[0] + clause[1:] if clause.startswith(('the ', 'rounding', 'expected')) else clause}."
 
 
-@lru_cache(maxsize=128)
-def _compiled(request: _Request) -> Callable[..., Any]:
-    plan = plan_of(request.problem, [request.task], given=request.given, finite=request.finite)
+def _function(problem: Problem, task: Task, given: tuple[str, ...], finite: bool) -> Callable[..., Any]:
+    plan = plan_of(problem, [task], given=given, finite=finite)
     code = NumpyCode(plan, checks="_SortedChecks")
     function = executed(code.definition("Floats", "_outputs"), dict(EMBEDDED))["estimate"]
     keywords = {code.name(each.name): each.name for each in plan.inputs}

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from symbayes.numeric.numpy_code import NumpyCode, executed
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import CannotStream
-from symbayes.numeric.running import EMBEDDED, meaning_of, refusing, with_diagnosis
+from symbayes.numeric.running import EMBEDDED, Recipe, compiled, meaning_of, refusing, with_diagnosis
 from symbayes.numeric.streams.numpy_code import TallyCode, constants_in, result_source
 from symbayes.numeric.streams.planning import Streamer
 from symbayes.numeric.tasks import Task
@@ -30,22 +29,13 @@ _PLACE = re.compile(r"\(value (\d+) of \d+\)")
 _CHECKS = "_SortedChecks"
 
 
-@dataclass(frozen=True)
-class _Request:
-    meaning: Hashable
-    given: tuple[str, ...]
-    extremes: bool
-    problem: Problem = field(compare=False)
-    tasks: Tasks = field(compare=False)
-
-
 class Program:
     """The compiled functions that tally rows, merge tallies and give results."""
 
-    def __init__(self, request: _Request) -> None:
-        self.problem, self.given = request.problem, request.given
-        self.plans = [self.plan(view, task) for view, task in request.tasks]
-        if request.extremes:
+    def __init__(self, problem: Problem, tasks: Tasks, given: tuple[str, ...], extremes: bool) -> None:
+        self.problem, self.given = problem, given
+        self.plans = [self.plan(view, task) for view, task in tasks]
+        if extremes:
             needed = {
                 each.name: each.span for plan in self.plans for each in plan.inputs if each.span and not each.optional
             }
@@ -119,13 +109,11 @@ class Program:
         return function, [each.name for each in constants_in(result, self.codes)]
 
 
-_compiled = lru_cache(maxsize=32)(Program)
-
-
 def program_of(problem: Problem, tasks: Tasks, given: Iterable[str], extremes: bool = False) -> Program:
     """`given` names the constants. Maximising again starts from the samples' `extremes`, if those are kept."""
-    meaning = tuple(meaning_of(*each) for each in tasks)
-    return _compiled(_Request(meaning, tuple(sorted(given)), extremes, problem, tasks))
+    constants = tuple(sorted(given))
+    meaning = (Program, tuple(meaning_of(*each) for each in tasks), constants, extremes)
+    return compiled(Recipe(meaning, lambda: Program(problem, tasks, constants, extremes)))
 
 
 def run_in_blocks(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool = True) -> dict[str, Any]:
