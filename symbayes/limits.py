@@ -17,6 +17,18 @@ from symbayes.errors import LimitError, SymbayesError
 
 T = TypeVar("T")
 
+_advice = "Raise it with --limit {}=N."
+
+
+def advise(sentence: str) -> None:
+    """For a front end with no command line: what to say, in place of the option, where a limit is met."""
+    global _advice
+    _advice = sentence
+
+
+def how_to_raise(limit: str) -> str:
+    return _advice.format(limit)
+
 
 @dataclass(slots=True)
 class Limits:
@@ -45,7 +57,7 @@ class Limits:
         setattr(self, name, float(number) if name.endswith("seconds") else int(float(number)))
 
     def refuse(self, limit: str, what: str) -> LimitError:
-        return LimitError(f"{what}, past the limit {limit}={getattr(self, limit)}. Raise it with --limit {limit}=N.")
+        return LimitError(f"{what}, past the limit {limit}={getattr(self, limit)}. {how_to_raise(limit)}")
 
     def require(self, limit: str, size: float | Fraction, what: str) -> None:
         if size > getattr(self, limit):

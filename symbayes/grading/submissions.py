@@ -37,7 +37,7 @@ def _from_sheet(path: Source, columns: Sequence[str]) -> Submissions:
     for column in columns:
         options = candidates(headings, column)
         if not options:
-            raise sheet.no_column([column], " Name the right one with --column, or in the assignment file.")
+            raise sheet.no_column([column], " Name one of these as the column of the answers.")
         if len(options) > 1:
             listing = ", ".join(f'#{k + 1} "{shortened(headings[k])}"' for k in options)
             raise SymbayesError(f"{path}: the answers could be in {listing}. Name one column, by its heading or as #N.")

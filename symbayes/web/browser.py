@@ -23,6 +23,7 @@ def start(tick: int, on_import: Callable[[], object]) -> Callable[[str], str]:
     sys.meta_path.insert(0, Watcher())
     gc.set_threshold(100_000)  # importing SymPy makes many objects and no garbage
     stand_in()
+    limits.advise("Only the installed symbayes can raise it.")
     limits.watch_on(tick)
     limits.LIMITS.seconds *= _SLOWER
     limits.LIMITS.answer_seconds *= _SLOWER

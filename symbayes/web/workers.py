@@ -12,12 +12,13 @@ from dataclasses import asdict
 from multiprocessing.connection import Connection
 from queue import Empty, LifoQueue
 
-from symbayes.limits import LIMITS
+from symbayes.limits import LIMITS, advise
 
 _WORKERS = 2  # one is ready while the other is replaced
 _TICK = 0.02  # seconds between looks at whether the reply is still wanted
 _GRACE = 0.7  # seconds that unwanted work may take, since most of it ends sooner than a new worker is warm
 _GOALS = 15  # a request may take as long as this many goals
+_ADVICE = "Limits are set when the server is started."
 _WARM_UP = {"text": "x[i] ~ Poisson(lambda); estimate lambda", "answer": "2 xbar"}
 
 
@@ -58,7 +59,7 @@ class Workers:
                 if spent > _GRACE and not is_wanted():
                     return self.replace(worker, None)
                 if spent > most:
-                    return self.replace(worker, f"This was stopped after {most:g} s. Raise it with --limit seconds=N.")
+                    return self.replace(worker, f"This was stopped after {most:g} s. {_ADVICE}")
             reply = worker.pipe.recv()
         except (EOFError, OSError):
             return self.replace(worker, "The engine stopped, perhaps for lack of memory. It has been started again.")
@@ -100,6 +101,7 @@ def _work(pipe: Connection, limits: dict[str, float]) -> None:
     for job in ("derive", "check"):
         respond(json.dumps({"job": job, **_WARM_UP}))
     gc.freeze()
+    advise(_ADVICE)
     for name, value in limits.items():
         setattr(LIMITS, name, value)
     with suppress(EOFError, OSError):  # the server has gone

@@ -249,7 +249,7 @@ def test_the_problems_own_data():
         (NORMAL, "height,weight 0,0 2,0 1,3", [], 0, '"[1, 1]"'),
         (RIDGE, "a,y 1,1 1,2 1,6", ["--set", "lam=6"], 0, '"[1]"'),
         (GLS, "a,y 1,0 1,4", ["--set", "V=[[1, 0], [0, 3]]"], 0, '"[1]"'),
-        (RIDGE, "a,y 1,1 1,2", [], 2, "Add --set lam=1"),
+        (RIDGE, "a,y 1,1 1,2", [], 2, "Add the statement data lam = 1"),
         (OLS, "a,b,y 1,2,3 1,,4 2,2,2", [], 2, "row 3, column b"),
     ],
 )

@@ -119,7 +119,7 @@ class _Stages:
             elif axes[1:]:
                 size = plain(axes[1].high)
                 raise Inexpressible(
-                    f"SQL reads {name} from the columns {name}1, {name}2 and so on. Fix {size}, as in --set {size}=4."
+                    f"SQL reads {name} from the columns {name}1, {name}2 and so on. Give {size} a number, such as 4."
                 )
         if down and (self.down or down) != down:
             raise _refusal("samples of different sizes from one table")

@@ -33,7 +33,7 @@ def query(job: Job, table: str, dialect_name: str, groups: list[str], reasons: b
     for find, task in job.finds():
         if free := job.free_in(task):
             unknown = job.problem.model and not set(free).isdisjoint(job.problem.model.unknown_names)
-            remedy = "Export it without the estimate." if unknown else "Fix that with --set."
+            remedy = "Export it without the estimate." if unknown else "Put its number in the problem."
             job.leave_out(find, f"It needs a value of {', '.join(free)}. {remedy}")
             continue
         try:

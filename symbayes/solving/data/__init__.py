@@ -41,7 +41,7 @@ def _columns(sheet: Source, problem: Problem, supplied: set[str], values: Mappin
     if model is None:
         raise SymbayesError(
             "A data sheet gives the sample of a model, and this problem has none. "
-            "For constants use --set, or a statement such as data a = 2."
+            "For a constant, add a statement such as data a = 2."
         )
     wanted = [name for name in (*model.observed, *model.knowns) if name not in values]
     required = [name for name in wanted if (name in samples or name in model.observed) and name not in supplied]

@@ -27,8 +27,8 @@ def with_numbers(problem: Problem, sheet: Source | None, values: Mapping[str, An
         given = _arrays(sheet, layout, given) | given
         if absent := [name for name in wanted if name not in (*given, *problem.data)]:
             name, axes = absent[0], len(layout.axes.get(absent[0], ()))
-            advice = (f"--set {name}=1", f"a column {name}", f"the columns {name}1, {name}2 and so on")[min(axes, 2)]
-            raise SymbayesError(f"{sheet} has no data for {', '.join(absent)}. Add {advice}.")
+            ways = (f"the statement data {name} = 1", f"a column {name}", f"the columns {name}1, {name}2 and so on")
+            raise SymbayesError(f"{sheet} has no data for {', '.join(absent)}. Add {ways[min(axes, 2)]}.")
     return replace(problem, data={name: as_typed(each) for name, each in gathered(problem, given, ()).items()})
 
 

@@ -23,7 +23,8 @@ def with_numbers(problem: Problem, sheet: Source | None, values: Mapping[str, An
         wanted = needs(solve(replace(problem, data={})))
         given = _arrays(sheet, Layout(problem, wanted), given) | given
         if absent := [name for name in wanted if name not in (*given, *problem.data)]:
-            advice = f"--set {absent[0]}=1" if absent[0] not in problem.scope.axes else f"a column {absent[0]}"
+            name = absent[0]
+            advice = f"a column {name}" if name in problem.scope.axes else f"the statement data {name} = 1"
             raise SymbayesError(f"{sheet} has no data for {', '.join(absent)}. Add {advice}.")
     return replace(problem, data={name: as_typed(each) for name, each in gathered(problem, given).items()})
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from symbayes.errors import SymbayesError
-from symbayes.limits import LIMITS
+from symbayes.limits import LIMITS, how_to_raise
 from symbayes.model.problem import Problem
 from symbayes.model.variants.chance import canonical
 from symbayes.model.variants.choices import Rejected
@@ -37,7 +37,7 @@ class Template:
         raise SymbayesError(
             f"None of {LIMITS.attempts} draws{id and f' for {id}'} gave a problem with an answer. "
             f"The commonest cause: {reasons.most_common(1)[0][0]}. "
-            "Change the values after vary, or allow more draws with --limit attempts=N."
+            f"Change the values after vary, or the limit on attempts. {how_to_raise('attempts')}"
         )
 
     def _tried(self, drawn: Draw) -> Variant | str:
