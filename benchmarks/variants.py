@@ -1,7 +1,7 @@
 """What 1,000 variants of a question cost, beside 50 derivations of it with one variant's numbers typed in.
 
 Both are in processor time, and start with every cache empty. The variants' time includes their one derivation.
-A variant is drawn, and shown to have an answer, at once. Its solution is worked out when it is first read.
+A variant is drawn, and shown to have an answer, at once. Its results and its steps each wait until read.
 """
 
 import time
@@ -11,6 +11,7 @@ from functools import partial
 from timing import Row, cold
 
 import symbayes
+from symbayes.syntax.printing import plain
 
 _POISSON = "x[i] ~ Poisson(lambda); lambda ~ Gamma(a, rate=b); "
 _OF_POISSON = "vary a in 2..5, b in {1, 2}; vary x given lambda = 4, n = 6"
@@ -42,6 +43,14 @@ def keys(text: str) -> None:
         symbayes.derive(text, variant=id).results  # noqa: B018
 
 
+def marks(text: str) -> None:
+    """Every other answer is the key's own."""
+    for id in range(1000):
+        result = (paper := symbayes.derive(text, variant=id))[0]
+        right, wrong = plain(result.number or result.formula).strip('"'), "[1.23, 4.56]" if result.bounds else "0.123"
+        symbayes.check(paper, right if id % 2 else "reject" if "reject" in right else wrong, result.name)
+
+
 def measurements() -> Iterator[Row]:
     timed = partial(cold, clock=time.process_time)
     for name, (question, vary) in QUESTIONS.items():
@@ -52,7 +61,7 @@ def measurements() -> Iterator[Row]:
             for key, own in data.items()
         )
         once = timed(partial(symbayes.derive, f"{question}; data {', '.join(typed)}"))
-        for what, work in (("drawn", papers), ("and every solution read", keys)):
+        for what, work in (("drawn", papers), ("and every result read", keys), ("and an answer to each marked", marks)):
             yield Row(
                 f"1,000 variants of {name}, {what}", timed(partial(work, text), repeats=1), "50 derivations", 50 * once
             )

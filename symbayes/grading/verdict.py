@@ -1,34 +1,13 @@
 """What a student's answer or working comes to."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
+from symbayes.derivation.deferred import Deferred
 from symbayes.derivation.result import Counterexample
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import Node, Rel
-
-T = TypeVar("T")
-
-
-class _Deferred(Generic[T]):
-    """A field that may be given as a function, which is called when the field is first read."""
-
-    def __init__(self, default: T) -> None:
-        self.default = default
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __set__(self, instance: object, given: T | Callable[[], T]) -> None:
-        vars(instance)[self.name] = given
-
-    def __get__(self, instance: object, owner: type) -> T:
-        if instance is None:
-            return self.default
-        if callable(given := vars(instance)[self.name]):
-            given = vars(instance)[self.name] = given()
-        return given
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,11 +20,11 @@ class Verdict:
     """
 
     status: Literal["correct", "incorrect", "unreadable", "undecided"]
-    feedback: _Deferred[str] = _Deferred("")  # for the student: it never gives the answer away
+    feedback: Deferred[str] = Deferred("")  # for the student: it never gives the answer away
     read: Node | None = None  # the answer, or the line of working at issue
     proved: bool = False  # an exact argument backs the status, not high-precision trials alone
     witness: Counterexample | None = None  # `left` is the student's value and `right` the true one
-    mistake: _Deferred[str | None] = _Deferred(None)
+    mistake: Deferred[str | None] = Deferred(None)
     first_error: int | None = None  # the first wrong line of working, counted from 1
     missing: bool = False  # nothing was handed in
     held: tuple[Rel, ...] = ()  # the chains of working that come before its first error

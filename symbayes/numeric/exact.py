@@ -1,7 +1,7 @@
 """Formulas on data in fractions or in many digits, for what floating point cannot decide. It needs no NumPy."""
 
 import math
-from collections.abc import Mapping, Sized
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -18,6 +18,7 @@ from symbayes.numeric.rounding import TINY
 from symbayes.syntax.evaluation import Environment, Number, Undefined, Unevaluable, as_node, close, holds, value
 from symbayes.syntax.evaluation.environment import Memory
 from symbayes.syntax.evaluation.intervals import precise
+from symbayes.syntax.evaluation.numbers import integer
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Div, Indexed, Name, Neg, Node, Pow, Reduction, Rel
 from symbayes.syntax.walk import literal, names, outermost, rewrite, walk, without_aliases
@@ -32,6 +33,8 @@ def count(values: Mapping[str, Any]) -> int:
 
 def as_fraction(number: Any) -> Fraction:
     """A float counts as the decimal that it prints as: 0.1 is 1/10."""
+    if type(number) is Fraction:
+        return number
     if isinstance(number, str) and any(map(str.isalpha, number.lower().replace("e", ""))):
         raise SymbayesError(f"The data have the word {number!r} for a number. Words can be an index, as in mu[g[i]].")
     return (
@@ -65,6 +68,10 @@ def _bare(formula: Node) -> Node:
     return bare.map(_bare) if bare == formula else _bare(bare)
 
 
+def _is_decision(formula: Node) -> bool:
+    return isinstance(formula, Call) and formula.name == "indicator"
+
+
 def _divides_rows(formula: Node) -> bool:
     """Whether a sum of it would have a denominator as long as the sample."""
     bottoms = (
@@ -85,6 +92,7 @@ class Exact:
         self.env = Environment(self.values, calls=CALLS)
         self.env.memory = Memory({}, {})  # so that each sum is added up once, for all the formulas
         self.known: dict[Node, Number] = {}
+        self.failures: dict[Node, Environment | None] = {}
 
     def value(self, formula: Node) -> Number:
         """A Fraction where it is one, else a float, or an mpf beyond the range of floats. NaN where it is undefined."""
@@ -102,7 +110,7 @@ class Exact:
         if self.count <= MOST_EXACT or (rational and not _divides_rows(formula)):
             with suppress(Undefined, LimitError):
                 fraction = value(formula, self.env)
-        if rational and isinstance(fraction, Fraction):
+        if isinstance(fraction, Fraction) and (rational or _is_decision(formula)):
             return fraction
         try:
             number = precise(_in_tails(formula), self.env, 2560 if self.count < 20 else 160)
@@ -116,24 +124,28 @@ class Exact:
 
     def holds(self, statement: Node, env: Environment) -> bool:
         """Two sides that agree to 50 digits may still differ."""
+        if (is_short := self.count <= MOST_EXACT) and holds(statement, env):
+            return True
         match statement:
             case Rel((left, right), ("<" | ">" | "!=" as op,)) if self.values.keys() >= set(names(statement)):
-                if self.count <= MOST_EXACT and holds(statement, env):
-                    return True
                 gap = self.value(left - right)
                 return bool((gap < 0 and op != ">") or (gap > 0 and op != "<"))
-        return holds(statement, env)
+        return not is_short and holds(statement, env)
 
     def failure(self, statement: Node) -> Environment | None:
         """Where a statement fails. One with a free index must hold for every observation."""
+        if statement not in self.failures:
+            bare = _bare(statement)
+            self.failures[statement] = next((env for env in self._rows(bare) if not self.holds(bare, env)), None)
+        return self.failures[statement]
+
+    def _rows(self, statement: Node) -> Iterator[Environment]:
+        """One for each value of its free indices."""
         free = names(statement)
         spans = {span.index: span for name, span in self.samples.items() if span.index in free and name in free}
         ends = [(int(self.value(span.low)), int(self.value(span.high))) for span in spans.values()]
-        for places in product(*(range(low, high + 1) for low, high in ends)):
-            env = self.env.given(dict(zip(spans, map(Fraction, places), strict=True)))
-            if not self.holds(statement, env):
-                return env
-        return None
+        for places in product(*(map(integer, range(low, high + 1)) for low, high in ends)):
+            yield self.env.given(dict(zip(spans, places, strict=True))) if places else self.env
 
     def check(self, facts: tuple[Node, ...]) -> None:
         """Refuses values that break a fact which is about them alone."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
@@ -117,10 +118,19 @@ def with_given_statistics(solution: Solution, given: Collection[str]) -> Solutio
         return part.shown if isinstance(part, Alias) and is_given else part.map(by_name)
 
     def changed(result: Result) -> Result:
+        stated = (result.formula, *result.conditions)
+        if not result.law and _short_names(*filter(None, stated)).isdisjoint(given):
+            return result
         formula, law = result.formula and by_name(result.formula), result.law and result.law.map(by_name)
         return replace(result, formula=formula, law=law, conditions=tuple(map(by_name, result.conditions)))
 
     return replace(solution, results=tuple(map(changed, solution.results)))
+
+
+@lru_cache(maxsize=256)
+def _short_names(*formulas: Node) -> frozenset[str]:
+    shown = (part.shown for formula in formulas for part in walk(formula) if isinstance(part, Alias))
+    return frozenset(each.id for each in shown if isinstance(each, Name))
 
 
 def refuse_shifts(problem: Problem) -> None:

@@ -16,7 +16,7 @@ from symbayes.numeric.exact import MOST_EXACT, Exact, as_fraction, count
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
 from symbayes.numeric.settling import in_floats, settle
 from symbayes.numeric.summaries import Summaries
-from symbayes.numeric.tasks import NO_ESTIMATE, is_computable, missing, parts_of, task_of, with_given_statistics
+from symbayes.numeric.tasks import NO_ESTIMATE, Task, is_computable, missing, parts_of, task_of, with_given_statistics
 from symbayes.syntax.decimals import decimal, with_decimal
 from symbayes.syntax.evaluation import MP, Number, as_node
 from symbayes.syntax.printing import plain
@@ -55,17 +55,21 @@ _LACKING = {
 }
 
 
-def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
+def with_data(
+    problem: Problem, goal: Goal, solution: Solution, begun: tuple[Task, Exact] | None = None, brief: bool = False
+) -> Solution:
+    """`begun` has the solution's task and the data's values, if they are at hand. `brief` may leave out steps."""
     has_numbers = all(is_computable(result) or result.status in NO_ESTIMATE for result in solution.results)
     if not has_numbers or any(result.best for result in solution.results):
         return solution
     summaries = Summaries(problem, problem.data)
     summaries.check(problem.data)
     named = summaries.in_solution(with_given_statistics(solution, problem.data))
-    found = _Worked(problem, goal, named).solution()
-    if named == solution and not summaries.samples:
+    is_same = named == solution and not summaries.samples
+    task, exact = begun if begun and is_same else (task_of(problem, goal, named), None)
+    found = _Worked(problem, goal, named, task, exact).solution(brief)
+    if is_same:
         return found
-    task = task_of(problem, goal, named)
     sizes = [
         name for name in missing(problem, task, named, problem.data) if name in names(*problem.scope.samples.values())
     ]
@@ -86,17 +90,14 @@ def with_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
 
 
 class _Worked:
-    def __init__(self, problem: Problem, goal: Goal, solution: Solution) -> None:
-        self.problem, self.goal, self.symbolic = problem, goal, solution
-        self.task = task_of(problem, goal, solution)
+    def __init__(self, problem: Problem, goal: Goal, solution: Solution, task: Task, exact: Exact | None) -> None:
+        self.problem, self.goal, self.symbolic, self.task = problem, goal, solution, task
         self.values: dict[str, Any] = dict(problem.data)
-        self.exact = Exact(problem, self.values) if count(self.values) <= MOST_EXACT else None
+        self.exact = (exact or Exact(problem, self.values)) if count(self.values) <= MOST_EXACT else None
         self.value_of: Callable[[Node], Number]
-        self.pinned: tuple[Node, ...] = ()  # the data, as conditions of the claims
         if exact := self.exact:
             exact.check(self.task.facts)
             self.value_of = exact.value
-            self.pinned = tuple(equal(Name(name), _exactly(each)) for name, each in exact.values.items())
         else:
             import numpy as np
 
@@ -104,7 +105,7 @@ class _Worked:
             self.values |= {name: np.asarray(self.values[name], float) for name in held}
             self.value_of = in_floats(problem, self.values)
 
-    def solution(self) -> Solution:
+    def solution(self, brief: bool) -> Solution:
         symbolic = self.symbolic
         if missing(self.problem, self.task, symbolic, self.values):
             settled = (each for each in self.task.conditions if self.values.keys() >= set(names(each)))
@@ -146,7 +147,7 @@ class _Worked:
                 )
             ]
         elif holding is symbolic and not self.task.search:
-            steps = list(self.substituted(numbers))
+            steps = [] if brief else list(self.substituted(numbers))
         else:
             how = "a numeric search for the global maximum gives" if holding.search else "the maximum is at"
             found = listed(
@@ -188,6 +189,9 @@ class _Worked:
         known: dict[Node, Node] = {
             Name(name): _typed(each) for name, each in self.values.items() if name not in samples
         }
+        data = self.exact.values if self.exact else {}
+        pinned = tuple(equal(Name(name), _exactly(each)) for name, each in data.items())  # the claims' conditions
+        opening = self.opening()
         rounded: set[Node] = set()  # statistics whose shown value is not exact, and so cannot be put in
         parts = [
             (result.label if name == result.name else formula, formula, numbers[name])
@@ -213,12 +217,11 @@ class _Worked:
                 learn(statistic, own := self.value_of(statistic))
                 found.append(Rel((statistic, _shown(own)), ("≈" if without_aliases(statistic) in rounded else "=",)))
             sides = [subject, *([formula] if bare in used else [self.filled(bare, known)] * rounded.isdisjoint(used))]
-            opening = self.opening()
             reason = say("{}, we have {}, so:", opening, listed(found)) if found else say("{}:", opening)
             if self.problem.summaries:  # no one sample could be pinned for a claim
                 yield Step(say("{} {}.", reason, _chain(sides, number)), cue=Cue.ON_SUMMARIES)
             else:
-                yield Step(reason, _chain(sides, number), self.pinned, cue=Cue.ON_DATA)
+                yield Step(reason, _chain(sides, number), pinned, cue=Cue.ON_DATA)
             learn(formula, number)
 
     def filled(self, formula: Node, known: Mapping[Node, Node]) -> Node:
@@ -309,16 +312,16 @@ def _typed(number: Any) -> Node:
 
 def _shown(number: Number) -> Node:
     """A short fraction or decimal exactly, and any other number rounded."""
-    if abs(number) == float("inf"):
+    if not isinstance(number, Fraction) and abs(number) == float("inf"):
         return INFINITY if number > 0 else -INFINITY
     if not isinstance(number, Fraction | float):
         power = int(MP.floor(MP.log10(abs(number))))
         return decimal(float(number / MP.mpf(10) ** power), _DIGITS) * node(10) ** node(power)
+    if isinstance(number, Fraction) and number.denominator == 1 and abs(number) < 10**15:
+        return node(number)
     short = decimal(number, _DIGITS)
     if isinstance(number, float):
         return short
-    if number.denominator == 1 and abs(number) < 10**15:
-        return node(number)
     simple = abs(number) < 1 and number.denominator <= 20
     return short if number.denominator >= 10_000 or (literal(short) == number and not simple) else as_node(number)
 

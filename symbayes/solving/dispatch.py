@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from operator import itemgetter
+from typing import Any
 
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Result, Solution, Status
@@ -209,8 +210,8 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
     return on_data(problem, goal, solution)
 
 
-def on_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
-    """Ends a solution with the problem's own numbers, if it has any."""
+def on_data(problem: Problem, goal: Goal, solution: Solution, **options: Any) -> Solution:
+    """Ends a solution with the problem's own numbers, if it has any. The `options` are those of `with_data`."""
     if isinstance(goal, Prove):  # whose steps may have used them
         numbers = ((name, each) for name, each in problem.data.items() if isinstance(each, Fraction))
         given = tuple(equal(Name(name), each) for name, each in numbers if name not in problem.symbols.random)
@@ -219,7 +220,7 @@ def on_data(problem: Problem, goal: Goal, solution: Solution) -> Solution:
         return solution
     from symbayes import numeric
 
-    return numeric.with_data(problem, goal, solution)
+    return numeric.with_data(problem, goal, solution, **options)
 
 
 def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solution:

@@ -1,6 +1,6 @@
 """Rounded numbers for display."""
 
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal, Inexact
 from fractions import Fraction
 
 from symbayes.syntax.tree import Neg, Node, Num, Rel, node
@@ -9,15 +9,16 @@ from symbayes.syntax.walk import literal
 
 def decimal(value: Fraction | float, significant: int = 4) -> Node:
     """`value` rounded, as a number that prints as a decimal. Whole digits are kept up to 10^15."""
-    size = abs(Fraction(value))
-    if size < 10**15:
-        significant = max(significant, len(str(int(size))) + 1)
+    top, bottom = Fraction(value).as_integer_ratio()
+    if (whole := abs(top) // bottom) < 10**15:
+        significant = max(significant, len(str(whole)) + 1)
     context = Context(prec=significant, rounding=ROUND_HALF_UP)
-    rounded = context.divide(Decimal(size.numerator), Decimal(size.denominator))
-    if rounded == size:
+    rounded = context.divide(Decimal(abs(top)), Decimal(bottom))
+    if not context.flags[Inexact]:
         rounded = rounded.normalize(context)
-    number = Num(Fraction(rounded), format(rounded, "f" if -5 < rounded.adjusted() < 15 else "e").replace("e+", "e"))
-    return Neg(number) if value < 0 else number
+    digits = format(rounded, "f" if -5 < rounded.adjusted() < 15 else "e").replace("e+", "e")
+    number = Num(Fraction(*rounded.as_integer_ratio()), digits)
+    return Neg(number) if top < 0 else number
 
 
 def with_decimal(chain: Rel, value: Fraction | float, significant: int = 4) -> Rel:

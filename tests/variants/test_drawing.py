@@ -14,7 +14,7 @@ from scipy import stats
 import symbayes
 from symbayes.model.read import read_problem
 from symbayes.model.variants.chance import canonical
-from symbayes.model.variants.drawing import draw
+from symbayes.model.variants.drawing import Drawer
 
 CALLS = [
     "x[i] ~ Poisson(lambda)",
@@ -26,7 +26,7 @@ CALLS = [
 
 
 def first_draw(text, id="7"):
-    return dict(draw(read_problem(text), id, 0).data)
+    return dict(Drawer(read_problem(text)).draw(id, 0).data)
 
 
 def share(name, place, id="7", attempt=0):
@@ -95,7 +95,7 @@ def test_pinned(text, id, numbers):
 def test_choices(typed, values):
     problem, values = read_problem(f"X ~ Normal(a, 1); find E[X]; vary a {typed}"), [*map(Fraction, values.split())]
     for id in map(str, range(25)):
-        assert draw(problem, id, 0).data == (("a", values[int(share("a", 0, id) * len(values))]),)
+        assert Drawer(problem).draw(id, 0).data == (("a", values[int(share("a", 0, id) * len(values))]),)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_only_the_draw_itself_is_a_cause_to_redraw():
 def test_a_draw_that_this_machine_cannot_judge_is_not_kept(monkeypatch):
     solved = symbayes.derive("x[i] ~ Gamma(a, rate=b); vary x given a = 3, b = 2, n = 4")
 
-    def lacking(*_):
+    def lacking(*_, **options):
         raise ModuleNotFoundError(name="scipy")
 
     monkeypatch.setattr(general, "on_data", lacking)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from symbayes.model.families.densities import pieces
-from symbayes.model.families.tails import POINT, law_in, tails
+from symbayes.model.families.tails import POINT, law_in, tails, tails_of
 from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, Value, real, value
 from symbayes.syntax.evaluation.comparing import order
 from symbayes.syntax.evaluation.evaluator import bound_value
@@ -42,8 +42,8 @@ def _with_numbers(written: Node, env: Environment) -> tuple[Call, tuple[tuple[st
 @lru_cache(maxsize=256)
 def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Number) -> Number:
     law, env = law_in(written), Environment(dict(values))
-    if law.density is None or not all(value(fact, env) for fact in law.ranges):
-        raise Undefined("a law outside its range")
+    tails_at = tails_of(law, env)
+    assert law.density is not None
     formula: Node = law.density
     rounded = Environment({slot: real(each) for slot, each in values})  # an exact factorial may be too long
     low, high = pieces(POINT, law.support, env)[0]
@@ -52,12 +52,12 @@ def _quantile(written: Call, values: tuple[tuple[str, Value], ...], share: Numbe
         return value(formula, rounded.given({POINT.id: real(point)}))
 
     if law.discrete:
-        return _least_count(lambda k: order(tails(law, Fraction(k), env)[0], share) >= 0, int(low))
+        return _least_count(lambda k: order(tails_at(Fraction(k))[0], share) >= 0, int(low))
     # Newton's method on the distribution function, kept inside a bracket.
     below, above = real(low), real(high)
     point = _inside(below, above)
     for _ in range(400):
-        lower, upper = map(real, tails(law, point, env))
+        lower, upper = map(real, tails_at(point))
         excess = lower - real(share) if share < 0.5 else real(1 - share) - upper
         if abs(excess) < 1e-24 * real(min(share, 1 - share)):
             return point

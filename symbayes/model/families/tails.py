@@ -6,8 +6,8 @@ Nearly every family's is an incomplete gamma or beta integral, which continued f
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
-from itertools import count, islice
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, localcontext
+from functools import lru_cache, partial
 from typing import TypeAlias
 
 from symbayes.limits import LIMITS
@@ -25,6 +25,8 @@ Tails: TypeAlias = tuple[Number, Number]  # P(X <= t) and P(X > t)
 
 POINT = Name("point of the law")
 _MOST_STEPS = 40_000  # of a continued fraction
+_DECIMALS = Context(prec=MP.dps + 5, rounding=ROUND_HALF_EVEN, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
+_TINY, _SETTLED = Decimal("1e-1000"), Decimal("1e-49")
 
 
 @lru_cache(maxsize=1024)
@@ -46,9 +48,18 @@ def as_phi(function: Call) -> Node:
 
 
 def tails(law: Law, point: Number, env: Environment) -> Tails:
+    return tails_of(law, env)(point)
+
+
+def tails_of(law: Law, env: Environment) -> Callable[[Number], Tails]:
+    """For many points."""
     if law.density is None or not all(value(fact, env) for fact in law.ranges):
         raise Undefined("a law outside its range")
-    density, (low, high) = law.density, pieces(POINT, law.support, env)[0]
+    return partial(_tails, law, law.density, pieces(POINT, law.support, env)[0], env)
+
+
+def _tails(law: Law, density: Node, ends: tuple[Number, Number], env: Environment, point: Number) -> Tails:
+    low, high = ends
     if law.discrete and not MP.isinf(real(point)):
         point = FUNCTIONS["floor"](point)
     if real(point) >= real(high):
@@ -73,16 +84,21 @@ def _arguments(law: Law) -> Iterator[Node]:
         yield call("sqrt", inverse) if slot in ("var", "precision") else inverse
 
 
-def _continued(terms: Iterator[tuple[Number, Number]]) -> Number:
-    """a1/(b1 + a2/(b2 + ...)), by Lentz's method."""
-    tiny = MP.mpf(10) ** -1000
-    a, b = next(terms)
-    below, above, result = 1 / (b or tiny), MP.inf, a / (b or tiny)
-    for a, b in islice(terms, _MOST_STEPS):
-        below, above = 1 / ((b + a * below) or tiny), (b + a / above) or tiny
-        result *= below * above
-        if abs(below * above - 1) < 1000 * MP.eps:
-            return result
+def _continued(term: Callable[..., tuple[Decimal, Decimal]], *numbers: Number) -> Number:
+    """1/(b0 + a1/(b1 + a2/(b2 + ...))), by Lentz's method. `term(k, *numbers)` is ak and bk.
+
+    It is worked in decimals, whose arithmetic is many times quicker than mpmath's.
+    """
+    with localcontext(_DECIMALS) as context:
+        decimals = [context.create_decimal(MP.nstr(each, context.prec)) for each in numbers]
+        below = result = 1 / (term(0, *decimals)[1] or _TINY)
+        above = Decimal("inf")
+        for k in range(1, _MOST_STEPS):
+            a, b = term(k, *decimals)
+            below, above = 1 / ((b + a * below) or _TINY), (b + a / above) or _TINY
+            result *= below * above
+            if abs(below * above - 1) < _SETTLED:
+                return MP.mpf(str(result))
     raise Unevaluable("a distribution function that could not be computed accurately")
 
 
@@ -91,11 +107,9 @@ def _gamma(x: Number, a: Number) -> Tails:
         return ZERO, ONE
     scale = MP.exp(a * MP.log(x) - x - MP.loggamma(a))
     if x > a + 5:
-        upper = scale * _continued((k * (a - k) if k else MP.one, x + 2 * k + 1 - a) for k in count())
+        upper = scale * _continued(lambda k, x, a: (k * (a - k), x + 2 * k + 1 - a), x, a)
         return 1 - upper, upper
-    lower = scale * _continued(
-        (MP.one if not k else -(a + k // 2) * x if k % 2 else k // 2 * x, a + k) for k in count()
-    )
+    lower = scale * _continued(lambda k, x, a: (-(a + k // 2) * x if k % 2 else k // 2 * x, a + k), x, a)
     return lower, 1 - lower
 
 
@@ -107,12 +121,13 @@ def _beta(p: Number, q: Number, a: Number, b: Number) -> Tails:
         return ZERO, ONE
     x, y = p / (p + q), q / (p + q)
 
-    def numerator(k: int) -> Number:
+    def term(k: int, x: Decimal, a: Decimal, b: Decimal) -> tuple[Decimal, Decimal]:
         m = k // 2
-        return x * (-(a + m) * (a + b + m) if k % 2 else m * (b - m)) / ((a + k - 1) * (a + k))
+        top = x * (-(a + m) * (a + b + m) if k % 2 else m * (b - m))
+        return top / ((a + k - 1) * (a + k)) if k else top, Decimal(1)
 
     scale = MP.exp(a * MP.log(x) + b * MP.log(y) + MP.loggamma(a + b) - MP.loggamma(a + 1) - MP.loggamma(b))
-    lower = scale * _continued((numerator(k) if k else MP.one, MP.one) for k in count())
+    lower = scale * _continued(term, x, a, b)
     return lower, 1 - lower
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from math import lcm
 
@@ -17,13 +18,13 @@ class Rejected(Exception):
     """This draw cannot be used, though another may. The message says why."""
 
 
-def chosen(values: Node, share: Fraction, number: Callable[[Node], Fraction]) -> Fraction:
-    """The value that lies at this `share` of the way through them, in ascending order."""
+def choices(values: Node, number: Callable[[Node], Fraction]) -> Callable[[Fraction], Fraction]:
+    """Gives the value that lies at a share of the way through them, in ascending order."""
     typed = list(values.children())
     numbers = list(map(number, typed))
     if not isinstance(values, Call):
         ascending = sorted({*numbers})
-        return ascending[int(share * len(ascending))]
+        return lambda share: ascending[whole_part(share, len(ascending))]
     if values.name == PROGRESSION:
         first, last, step = numbers[0], numbers[-1], numbers[1] - numbers[0]
         if not step or (last - first) % step or any(b - a != step for a, b in pairwise(numbers[:-1])):
@@ -36,7 +37,14 @@ def chosen(values: Node, share: Fraction, number: Callable[[Node], Fraction]) ->
     if low > high:
         is_empty = f"the range from {plain(typed[0])} to {plain(typed[1])} is empty"
         raise Rejected(is_empty) if names(values) else SymbayesError(f"{is_empty}. Put the smaller end first.")
-    return low + step * int(share * ((high - low) // step + 1))
+    count, at = (high - low) // step + 1, lru_cache(lambda place: low + step * place)
+    return lambda share: at(whole_part(share, count))
+
+
+def whole_part(share: Fraction, count: int) -> int:
+    """⌊share × count⌋."""
+    top, bottom = share.as_integer_ratio()
+    return top * count // bottom
 
 
 def _usual_step(ends: list[Node], numbers: list[Fraction]) -> Fraction:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from fractions import Fraction
-from functools import partial
-from itertools import count, islice
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from itertools import count, cycle, islice
+from typing import Any, NamedTuple, TypeAlias
 
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS
@@ -18,15 +18,17 @@ from symbayes.model.families.law import TRUNCATED, Law
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Problem
 from symbayes.model.variants.chance import uniform
-from symbayes.model.variants.choices import Rejected, chosen
+from symbayes.model.variants.choices import Rejected, choices
 from symbayes.model.variants.inversion import inverse_of, row_of
 from symbayes.model.variants.variation import Rule
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds, value
-from symbayes.syntax.evaluation.numbers import exact
+from symbayes.syntax.evaluation.numbers import exact, integer
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.tree import ONE, Div, Group, IndexRange, Mul, Name, Node, Pow, Reduction, call, node
 from symbayes.syntax.walk import literal, mentions, names, substitute, substitute_everywhere, walk
+
+Quantiles: TypeAlias = Callable[[Fraction], Fraction]  # the value at each share
 
 _MOST_REDRAWN = 1000  # values in a row that a truncation throws away
 
@@ -54,26 +56,47 @@ class Draw(NamedTuple):
         return "; ".join(f"{name} = {written(given)}" for name, given in pairs)
 
 
-def draw(problem: Problem, id: str, attempt: int) -> Draw:
-    """Raises Rejected if the numbers are outside a law's range, or break a condition after `where`."""
-    return _Drawing(problem, id, attempt).shown()
+class Drawer:
+    """Of one problem. It keeps what its draws have in common."""
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.variation is not None
+        self.problem, self.variation = problem, problem.variation
+        self.given = {name: number_of(each) for name, each in problem.fixed.items()} | {**problem.data}
+        self.indices = {span.index for span in problem.scope.samples.values()}
+        self.shown = [(name, rule) for name, rule in self.variation.rules.items() if _is_shown(name, rule, problem)]
+        self.choices: dict[str, Quantiles] = {}  # that rest on no other name
+        self.laws: dict[str, tuple[Law, list[str]]] = {}  # each with the names that it rests on
+        self.column = lru_cache(maxsize=256)(self._column)
+
+    def draw(self, id: str, attempt: int) -> Draw:
+        """Raises Rejected if the numbers are outside a law's range, or break a condition after `where`."""
+        return _Drawing(self, id, attempt).shown()
+
+    def _column(self, name: str, places: range, *values: Any) -> list[tuple[Environment, Quantiles]]:
+        """Each element's law, given the `values` of the names that it rests on."""
+        (law, used), rule = self.laws[name], self.variation.rules.get(name)
+        rows = _rows(name, law, places, dict(zip(used, values, strict=True)))
+        inverses = [inverse_of(law, row) for row in (rows if _varies_by_row(law) else rows[:1])]
+        decimals = [*rule.values.children()] if rule else []
+        step = _step(decimals[0]) if decimals else min(each.table.step for each in inverses)
+        return list(zip(rows, cycle([each.on_grid(step) for each in inverses])))
 
 
 class _Drawing:
-    def __init__(self, problem: Problem, id: str, attempt: int) -> None:
-        assert problem.variation is not None
-        self.problem, self.variation, self.rules = problem, problem.variation, problem.variation.rules
+    def __init__(self, drawer: Drawer, id: str, attempt: int) -> None:
+        self.drawer, self.problem, self.rules = drawer, drawer.problem, drawer.variation.rules
         self.uniform = partial(uniform, id, attempt)
-        self.values: dict[str, Any] = {name: number_of(each) for name, each in problem.fixed.items()} | {**problem.data}
+        self.values: dict[str, Any] = dict(drawer.given)
         self.waiting: list[str] = []
 
     def shown(self) -> Draw:
         for name in sorted(self.rules):
             self.value_of(name)
-        for condition in self.variation.conditions:
+        for condition in self.drawer.variation.conditions:
             if not self.meets(condition := self.problem.defined(condition)):
                 raise Rejected(f"{plain(condition)} fails")
-        rules = [(name, rule) for name, rule in self.rules.items() if rule.is_shown or _is_known(name, self.problem)]
+        rules = self.drawer.shown
         return Draw(
             tuple((name, self.values[name]) for name, rule in rules if not rule.is_statistic),
             tuple((name, rule.target, self.values[name]) for name, rule in rules if rule.is_statistic),
@@ -107,12 +130,13 @@ class _Drawing:
         self.waiting.pop()
         return self.values[name]
 
-    def environment(self, *formulas: Node, but: tuple[str, ...] = ()) -> Environment:
-        indices = {span.index for span in self.problem.scope.samples.values()}
-        wanted = (name for name in names(*formulas) if name not in indices and name not in but)
+    def environment(self, formula: Node) -> Environment:
+        wanted = (name for name in names(formula) if name not in self.drawer.indices)
         return Environment({}, calls=CALLS).given({name: self.value_of(name) for name in wanted})
 
     def number(self, formula: Node) -> Fraction:
+        if isinstance(formula, Name) and formula.id in self.rules:
+            return exact(self.value_of(formula.id))
         formula = self.problem.defined(formula) if (number := literal(formula)) is None else formula
         return exact(value(formula, self.environment(formula))) if number is None else number
 
@@ -120,10 +144,12 @@ class _Drawing:
         span = self.problem.scope.samples.get(name)
         if isinstance(rule.values, Group) and rule.values.brackets == "[]":
             return tuple(map(self.number, rule.values.items))
-        if span:
-            return tuple(chosen(rule.values, self.uniform(name, k), self.number) for k in self.places(span))
-        number = chosen(rule.values, self.uniform(name, 0), self.number)
-        return _from_square(rule.target, number)
+        places = self.places(span) if span else range(1)
+        choice = self.drawer.choices.get(name) or choices(rule.values, self.number)
+        if not names(rule.values):
+            self.drawer.choices[name] = choice
+        picked = tuple(choice(self.uniform(name, place)) for place in places)
+        return picked if span else _from_square(rule.target, picked[0])
 
     def places(self, span: IndexRange) -> range:
         """The values of a sample's index. Its size may come from another sample that is given whole."""
@@ -139,18 +165,19 @@ class _Drawing:
 
     def sampled(self, name: str) -> dict[str, Any]:
         """With the other variables of its law."""
-        law = self.law_of(name)
-        env = self.environment(law.stated, but=law.names)
+        if name not in self.drawer.laws:
+            law = self.law_of(name)
+            own = (*self.drawer.indices, *law.names)
+            self.drawer.laws[name] = law, [each for each in names(law.stated) if each not in own]
+        law, used = self.drawer.laws[name]
+        values = {each: self.value_of(each) for each in used}
         places = self.places(law.span) if law.span else range(1)
-        rows = [env.given({law.span.index: Fraction(place)} if law.span else {}) for place in places]
-        for row in rows if law.span and law.span.index in names(law.written) else rows[:1]:
-            for need in (each for each in law.ranges if not (mentions(each, law.names) or holds(each, row))):
-                raise Rejected(f"the law of {name} needs {plain(need)}")
         if law.variables[1:]:
+            rows = _rows(name, law, places, values)
             drawn = [self.together(law, place, row) for place, row in zip(places, rows, strict=True)]
             columns = zip(law.names, zip(*drawn, strict=True), strict=True)
             return {each: own if law.span else own[0] for each, own in columns}
-        column = tuple(self.column(law, places, rows))
+        column = tuple(self.column(law, places, self.drawer.column(name, places, *values.values())))
         return {name: column if law.span else _from_square(law.variable, column[0])}
 
     def law_of(self, name: str) -> Law:
@@ -176,16 +203,15 @@ class _Drawing:
             if isinstance(factor, Name) and parts.count(factor) == 1:
                 yield from [factor] * (factor.id not in (*self.values, *self.rules, *self.problem.symbols.random))
 
-    def column(self, law: Law, places: range, rows: list[Environment]) -> Iterator[Fraction]:
+    def column(self, law: Law, places: range, rows: list[tuple[Environment, Quantiles]]) -> Iterator[Fraction]:
         (name,) = law.names
-        is_alike = not (law.span and law.span.index in names(law.written))
-        inverses = [inverse_of(law, rows[0])] * len(rows) if is_alike else [inverse_of(law, row) for row in rows]
-        decimals = [*self.rules[name].values.children()] if name in self.rules else []
-        step = _step(decimals[0]) if decimals else min(each.table.step for each in inverses)
         kept = [clause.value for clause in law.clauses if clause.name == TRUNCATED]
-        for place, row, inverse in zip(places, rows, inverses, strict=True):
+        for place, (row, at) in zip(places, rows, strict=True):
+            if not kept:
+                yield at(self.uniform(name, place))
+                continue
             # A value that a truncation throws away gives way to that of a place beyond the sample's end.
-            tried = (inverse.at(self.uniform(name, each), step) for each in count(place, len(places)))
+            tried = (at(self.uniform(name, each)) for each in count(place, len(places)))
             for number in islice(tried, _MOST_REDRAWN):
                 if all(holds(substitute_everywhere(each, {law.variable: node(number)}), row) for each in kept):
                     yield number
@@ -202,9 +228,23 @@ class _Drawing:
             share = min(chance / rest, Fraction(1)) if rest > 0 else Fraction(0)
             own = build_law(call("Binomial", Name("m"), Name("p")), (Name("count"),))
             inverse = inverse_of(own, row.given({"m": left, "p": share}))
-            counts.append(inverse.at(self.uniform(name, place), Fraction(1)))
+            counts.append(inverse.on_grid(Fraction(1))(self.uniform(name, place)))
             left, rest = left - counts[-1], rest - chance
         return tuple(counts)
+
+
+def _varies_by_row(law: Law) -> bool:
+    return bool(law.span and law.span.index in names(law.written))
+
+
+def _rows(name: str, law: Law, places: range, values: dict[str, Any]) -> list[Environment]:
+    """The values for each element. Raises Rejected if they are outside the law's range."""
+    env = Environment({}, calls=CALLS).given(values)
+    rows = [env.given({law.span.index: integer(place)} if law.span else {}) for place in places]
+    for need in (each for each in law.ranges if not mentions(each, law.names)):
+        if not all(holds(need, row) for row in (rows if law.span and law.span.index in names(need) else rows[:1])):
+            raise Rejected(f"the law of {name} needs {plain(need)}")
+    return rows
 
 
 def _factors(formula: Node) -> list[Node]:
@@ -232,9 +272,9 @@ def _from_square(target: Node, number: Fraction) -> Fraction:
     return number_of(call("sqrt", number)) if isinstance(target, Pow) else number
 
 
-def _is_known(name: str, problem: Problem) -> bool:
-    """Whether the problem takes it for a size, a constant or a covariate, which the student needs."""
-    if name in names(*problem.scope.samples.values()):
+def _is_shown(name: str, rule: Rule, problem: Problem) -> bool:
+    """What the problem takes for a size, a constant or a covariate is always shown, since the student needs it."""
+    if rule.is_shown or name in names(*problem.scope.samples.values()):
         return True
     models = [model for view in (problem, *problem.views.values()) if (model := view.model)]
     return any(name in each.knowns for each in models) and not any(name in each.unknown_names for each in models)

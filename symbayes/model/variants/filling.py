@@ -33,16 +33,12 @@ def shaped(problem: Problem, sizes: Mapping[str, Fraction]) -> Problem:
         raise Rejected(error.cause) from None
 
 
-def with_draw(problem: Problem, draw: Draw) -> Problem:
-    """A name that only `vary` and the wording have is no datum."""
+def data_of(problem: Problem, draw: Draw) -> dict[str, Any]:
+    """With the problem's own. A name that only `vary` and the wording have is no datum."""
     known = {*problem.order, *problem.scope.points}
     data = {name: each for name, each in draw.data if name in known or name.removesuffix("_new") in known}
     data |= problem.data
-    return replace(
-        problem,
-        data=data if problem.plates or problem.matrices else checked(data, problem.scope),
-        summaries={**problem.summaries, **draw.summaries},
-    )
+    return data if problem.plates or problem.matrices else checked(data, problem.scope)
 
 
 def filled(formula: Node, values: Mapping[str, Any]) -> Node:

@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, product
-from math import ceil
-from typing import TypeVar
+from math import ceil, inf
+from typing import NamedTuple, TypeVar
 
 from symbayes.errors import SymbayesError
 from symbayes.model.families.densities import against, pieces
 from symbayes.model.families.law import TYPED, Law
 from symbayes.model.families.quantiles import CALLS
-from symbayes.model.families.tails import POINT, law_in, tails
+from symbayes.model.families.tails import POINT, law_in, tails_of
 from symbayes.model.variants.chance import PARTS
-from symbayes.model.variants.choices import Rejected
+from symbayes.model.variants.choices import Rejected, whole_part
 from symbayes.syntax.evaluation import MP, Environment, Number, holds, real, value
-from symbayes.syntax.evaluation.numbers import ONE, exact
+from symbayes.syntax.evaluation.numbers import ONE, ZERO, exact, integer
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Keyword, Name, Node, node, relation
 from symbayes.syntax.walk import names, substitute_everywhere
@@ -41,14 +41,12 @@ def inverse_of(law: Law, env: Environment) -> Inverse:
             _with_numbers(substitute_everywhere(each, own), env) for each in (law.density, *law.support)
         )
         listed = tuple(exact(value(each, env)) for each in law.listed(law.variable))
-        return Inverse(_typed(density, tuple(support), law.discrete, listed), Fraction(0))
+        return Inverse(_typed(density, tuple(support), law.discrete, listed), ZERO)
     numbers = {slot: exact(value(each, env)) for slot, each in law.parameters.items()}
     # All the rows of a regression share one table of the distribution function.
     centre = next((slot for slot in ("mu", "loc") if slot in numbers and law.written.name in _SHIFTED), "")
-    shift = numbers.get(centre, Fraction(0))
-    return Inverse(
-        _named(law.written.name, tuple((numbers | {centre: Fraction(0)} if centre else numbers).items())), shift
-    )
+    shift = numbers.get(centre, ZERO)
+    return Inverse(_named(law.written.name, tuple((numbers | {centre: ZERO} if centre else numbers).items())), shift)
 
 
 def _with_numbers(formula: Node, env: Environment) -> Node:
@@ -61,22 +59,43 @@ def _with_numbers(formula: Node, env: Environment) -> Node:
     return formula.map(lambda part: _with_numbers(part, env))
 
 
-class Inverse:
-    def __init__(self, table: _Table, shift: Fraction) -> None:
-        self.table, self.shift = table, shift
+class Inverse(NamedTuple):
+    table: _Table
+    shift: Fraction
 
-    def at(self, share: Fraction, step: Fraction) -> Fraction:
-        """A continuous law's value is rounded to a multiple of `step`, and kept off the ends of its support."""
+    def on_grid(self, step: Fraction) -> Callable[[Fraction], Fraction]:
+        """Gives the value at a share. A continuous law's is rounded to a multiple of `step`, and kept off its ends."""
         table = self.table
         if table.listed:
-            return next(each for each, below in table.listed if share <= below)
+            return lambda share: next(each for each, below in table.listed if share <= below)
         if table.discrete:
-            return Fraction(table.least(share, Fraction(1), Fraction(0)))
+            counts = table.grid(ONE, ZERO)
+            return lambda share: integer(_least(counts, share))
         whole, rest = divmod(self.shift, step)
-        steps = table.least(share, step, step / 2 - rest)
-        lowest = steps if table.low is None else table.low // step + 1
-        highest = steps if table.high is None else ceil(table.high / step) - 1
-        return (whole + (lowest if steps < lowest else min(steps, highest))) * step
+        below, (top, bottom) = table.grid(step, step / 2 - rest), step.as_integer_ratio()
+        lowest = -inf if table.low is None else table.low // step + 1
+        highest = inf if table.high is None else ceil(table.high / step) - 1
+
+        def at(share: Fraction) -> Fraction:
+            steps = _least(below, share)
+            return Fraction((whole + int(lowest if steps < lowest else min(steps, highest))) * top, bottom)
+
+        return at
+
+
+def _least(below: Callable[[int], int], share: Fraction) -> int:
+    """The least point of a grid at which the distribution function reaches `share`."""
+    parts, low, high = -whole_part(share, -PARTS), -1, 0
+    while high - low < _WIDEST and below(high) < parts:
+        low, high = high, 4 * high + 1
+    while high - low < _WIDEST and below(low) >= parts:
+        low, high = 4 * low, low
+    if high - low >= _WIDEST:
+        raise SymbayesError("its law is spread too widely to draw from.")
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if below(middle) >= parts else (middle, high)
+    return high
 
 
 class _Table:
@@ -90,36 +109,17 @@ class _Table:
         listed: tuple[tuple[Fraction, Fraction], ...] = (),
     ) -> None:
         self.discrete, self.listed = discrete, listed
-        # On a grid, in whole parts, since comparing fractions would be most of a variant's cost.
+        # At k*step + offset, in whole parts, since comparing fractions would be most of a variant's cost.
         self.grid = cache(lambda step, offset: cache(lambda k: int(real(below(k * step + offset)) * PARTS)))
         ends = (support[0][0], support[-1][1]) if support else (-MP.inf, MP.inf)
         self.low, self.high = (None if MP.isinf(real(each)) else exact(each) for each in ends)
-
-    def least(self, share: Fraction, step: Fraction, offset: Fraction) -> int:
-        """The least whole k at which the function reaches `share` by k*step + offset."""
-        parts, below = ceil(share * PARTS), self.grid(step, offset)
-
-        def reaches(k: int) -> bool:
-            return parts <= below(k)
-
-        low, high = -1, 0
-        while high - low < _WIDEST and not reaches(high):
-            low, high = high, 4 * high + 1
-        while high - low < _WIDEST and reaches(low):
-            low, high = 4 * low, low
-        if high - low >= _WIDEST:
-            raise SymbayesError("its law is spread too widely to draw from.")
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (low, middle) if reaches(middle) else (middle, high)
-        return high
 
     @cached_property
     def step(self) -> Fraction:
         """The largest power of ten, up to 1, that puts the rounded quartiles `_FEWEST_STEPS` apart."""
         step = Fraction(1)
         while not self.discrete:
-            lower, upper = (self.least(share, step, step / 2) for share in _QUARTILES)
+            lower, upper = (_least(self.grid(step, step / 2), share) for share in _QUARTILES)
             if upper - lower >= _FEWEST_STEPS:
                 break
             step /= 10
@@ -130,7 +130,8 @@ class _Table:
 def _named(family: str, numbers: tuple[tuple[str, Fraction], ...]) -> _Table:
     slots = (Name(slot) if family == "Categorical" else Keyword(slot, Name(slot)) for slot, _ in numbers)
     law, env = law_in(Call(family, tuple(slots))), Environment(dict(numbers))
-    return _Table(lambda point: tails(law, point, env)[0], pieces(POINT, law.support, env), law.discrete)
+    tails = tails_of(law, env)
+    return _Table(lambda point: tails(point)[0], pieces(POINT, law.support, env), law.discrete)
 
 
 @lru_cache(maxsize=64)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import Any
 
+from symbayes.derivation.deferred import Deferred
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import under
 from symbayes.errors import LimitError, SymbayesError, absence
@@ -18,7 +19,8 @@ from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, asked_in
 from symbayes.model.questions import has_limit
 from symbayes.model.variants.choices import Rejected
 from symbayes.model.variants.drawing import Draw
-from symbayes.model.variants.filling import filled, with_draw
+from symbayes.model.variants.filling import data_of, filled
+from symbayes.model.wording import Wording
 from symbayes.numeric.exact import Exact
 from symbayes.numeric.summaries import Summaries
 from symbayes.numeric.tasks import task_of
@@ -52,11 +54,13 @@ class General:
             for goal in problem.goals
         ]
 
-    def on(self, drawn: Draw) -> tuple[Problem, Sequence[Solution]]:
+    def on(self, drawn: Draw, wording: Wording) -> tuple[Problem, Sequence[Solution]]:
         """Raises Rejected unless every goal has an answer. What is sure to have one is worked out when it is read."""
-        typed = with_draw(self.problem, drawn)
-        problem = replace(self.solved.problem, goals=typed.goals, data=typed.data, summaries=typed.summaries)
-        exact = Exact(problem, {name: each for name, each in typed.data.items() if _is_plain(name, each, problem)})
+        data, summaries = data_of(self.problem, drawn), {**self.problem.summaries, **drawn.summaries}
+        goals = self.problem.goals
+        problem = replace(self.solved.problem, goals=goals, data=data, summaries=summaries, wording=wording)
+        typed = partial(replace, self.problem, data=data, summaries=summaries)
+        exact = Exact(problem, {name: each for name, each in data.items() if _is_plain(name, each, problem)})
         for part in self.parts:
             part.check(problem, exact)
         return problem, _Lazy([part.on(typed, problem, exact) for part in self.parts])
@@ -85,22 +89,22 @@ class _Part:
         except SymbayesError as refusal:
             raise Rejected(str(refusal)) from None
 
-    def on(self, typed: Problem, problem: Problem, exact: Exact) -> Callable[[], Solution]:
-        """`typed` is the problem with the draw for its data, and `problem` is that with its laws worked out."""
-        if isinstance(self.goal, Plot):
-            return partial(_plotted, typed, self.goal)
+    def on(self, typed: Callable[..., Problem], problem: Problem, exact: Exact) -> Callable[[], Solution]:
+        """`typed` makes the problem with the draw for its data, and `problem` is that with its laws worked out."""
+        if isinstance(plot := self.goal, Plot):
+            return lambda: _plotted(typed(), plot)
         broken = self.broken(exact)
         if broken and isinstance(self.goal, Estimate) and {*names(broken)} <= {*names(*exact.samples.values())}:
             # An even sample has one median only if its middle values tie, and such draws are no fair samples.
             raise Rejected(f"the result needs {plain(broken)}")
         if broken or not self.carries_over(problem, exact):
-            solution = self.answered(lambda: solve(replace(typed, goals=(self.goal,))).solutions[0])
+            solution = self.answered(lambda: solve(typed(goals=(self.goal,))).solutions[0])
             if broken and any(result.status == Status.UNSOLVED for result in solution.results):
                 raise Rejected(f"the result needs {plain(broken)}")
         elif self.is_scalar and not problem.summaries and self.has_value(exact):
-            return partial(guarded, self.goal, partial(self.with_numbers, problem))
+            return partial(self.unwritten, problem, exact)
         else:
-            solution = self.answered(partial(self.with_numbers, problem))
+            solution = self.answered(partial(self.with_numbers, problem, exact))
         return lambda: solution
 
     def answered(self, work: Engine) -> Solution:
@@ -162,7 +166,14 @@ class _Part:
             return True
         return False
 
-    def with_numbers(self, problem: Problem) -> Solution:
+    def unwritten(self, problem: Problem, exact: Exact) -> Solution:
+        """With its results. Most readers want no more, so its steps wait until they are read."""
+        found = guarded(self.goal, partial(self.with_numbers, problem, exact, brief=True))
+        parts = {each.name: getattr(found, each.name) for each in fields(found)}
+        parts["steps"] = lambda: guarded(self.goal, partial(self.with_numbers, problem, exact)).steps
+        return _Unwritten(**parts)
+
+    def with_numbers(self, problem: Problem, exact: Exact, brief: bool = False) -> Solution:
         if problem.plates:
             from symbayes.solving.plates.numbers import with_data as in_plates
 
@@ -172,10 +183,18 @@ class _Part:
 
             return with_data(problem, self.goal, self.general)
         view = problem.for_goal(self.goal)
-        found = on_data(view, self.goal, self.general)
+        begun = (self.task, exact) if exact.values.keys() == view.data.keys() else None
+        found = on_data(view, self.goal, self.general, begun=begun, brief=brief)
+        if any(result.number is None for result in found.results):
+            found = replace(found, results=tuple(_with_remark(result, view) for result in found.results))
+        if brief:
+            return found
         added = in_users_notation(under(self.constants, found.steps[len(self.general.steps) :]), problem)
-        steps = (*self.general.steps, *added)
-        return replace(found, results=tuple(_with_remark(result, view) for result in found.results), steps=steps)
+        return replace(found, steps=(*self.general.steps, *added))
+
+
+class _Unwritten(Solution):
+    steps: Any = Deferred(())
 
 
 def _decided(goal: Goal, work: Engine) -> Solution:

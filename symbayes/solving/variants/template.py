@@ -1,7 +1,6 @@
 """The search for an ID's numbers: the first of its draws that meets the conditions and has an answer."""
 
 from collections import Counter
-from dataclasses import replace
 from functools import cache, lru_cache
 
 from symbayes.errors import SymbayesError
@@ -9,7 +8,7 @@ from symbayes.limits import LIMITS, how_to_raise
 from symbayes.model.problem import Problem
 from symbayes.model.variants.chance import canonical
 from symbayes.model.variants.choices import Rejected
-from symbayes.model.variants.drawing import Draw, draw
+from symbayes.model.variants.drawing import Draw, Drawer
 from symbayes.model.variants.filling import shaped, worded
 from symbayes.solving.variants import Variant
 from symbayes.solving.variants.general import General
@@ -21,6 +20,7 @@ class Template:
     def __init__(self, problem: Problem) -> None:
         assert problem.variation is not None
         self.problem, self._shaping = problem, problem.variation.shaping
+        self._drawer = Drawer(problem)
         self._general = cache(lambda sizes: General(shaped(problem, dict(sizes))))
         self._outcome = lru_cache(maxsize=4096)(self._tried)
 
@@ -28,7 +28,7 @@ class Template:
         id, reasons = canonical(id), Counter[str]()
         for attempt in range(LIMITS.attempts):
             try:
-                found = self._outcome(draw(self.problem, id, attempt))
+                found = self._outcome(self._drawer.draw(id, attempt))
             except Rejected as rejection:
                 found = str(rejection)
             if isinstance(found, Variant):
@@ -44,8 +44,7 @@ class Template:
         """The variant, or why these numbers make none."""
         try:
             general = self._general(tuple(each for each in drawn.data if each[0] in self._shaping))
-            problem, solutions = general.on(drawn)
+            problem, solutions = general.on(drawn, worded(self.problem, drawn))
         except Rejected as rejection:
             return str(rejection)
-        problem = replace(problem, wording=worded(self.problem, drawn))
         return Variant(problem, solutions, general.solved.constants, drawn=drawn, general=general.solved, template=self)

@@ -28,7 +28,8 @@ def close(left: Value, right: Value, tolerance: float = 0) -> bool:
 def order(left: Number, right: Number, tolerance: float = 0) -> int:
     """-1, 0 or 1, as `left` is below, close to or above `right`."""
     if type(left) is Fraction and type(right) is Fraction:
-        gap = left.numerator * right.denominator - right.numerator * left.denominator
+        (a, b), (c, d) = left.as_integer_ratio(), right.as_integer_ratio()
+        gap = a * d - c * b
         return (gap > 0) - (gap < 0)
     a, b = real(left), real(right)
     return 0 if close(a, b, tolerance) else -1 if a < b else 1

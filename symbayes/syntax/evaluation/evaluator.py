@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from symbayes.limits import LIMITS
@@ -14,9 +15,21 @@ from symbayes.syntax.evaluation import calculus
 from symbayes.syntax.evaluation.comparing import close, order, rounds_to, written
 from symbayes.syntax.evaluation.environment import Environment, Memory, Unbound, Undefined, Unevaluable, Value
 from symbayes.syntax.evaluation.functions import AGGREGATES, FUNCTIONS, ranked
-from symbayes.syntax.evaluation.numbers import MP, ONE, Number, as_node, power, product, quotient, real, total, whole
+from symbayes.syntax.evaluation.numbers import (
+    MP,
+    ONE,
+    Number,
+    as_node,
+    integer,
+    power,
+    product,
+    quotient,
+    real,
+    total,
+    whole,
+)
 from symbayes.syntax.tree import Node
-from symbayes.syntax.walk import mentions, names, substitute, walk
+from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 _CONSTANTS = {"pi": +MP.pi, "oo": MP.inf, "Omega": True}
 _ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
@@ -47,13 +60,13 @@ def holds(statement: Node, env: Environment) -> bool:
 
 def tolerance(node: Node, env: Environment) -> float:
     """The relative error to allow in the value of `node`, beyond that of rounding."""
-    allowed = env.tolerance
-    for part in walk(node):
-        if isinstance(part, tree.Operator):
-            allowed = max(allowed, env.measure.tolerance)
-        elif _is_approximate(part):
-            allowed = max(allowed, calculus.TOLERANCE)
-    return allowed
+    by_measure, by_calculus = _sources_of_error(node)
+    return max(env.tolerance, env.measure.tolerance * by_measure, calculus.TOLERANCE * by_calculus)
+
+
+@lru_cache(maxsize=1024)
+def _sources_of_error(node: Node) -> tuple[bool, bool]:
+    return has_operator(node), any(map(_is_approximate, walk(node)))
 
 
 def at(variable: Node, point: Number, env: Environment) -> Environment:
@@ -149,6 +162,16 @@ def _indexed(node: tree.Indexed, env: Environment) -> Value:
     return (ranked(sample) if node.ranked else sample)[k - 1]
 
 
+def _sum(node: tree.Add, env: Environment) -> Number:
+    added, taken = [], []
+    for term in node.terms:
+        if type(term) is tree.Neg:
+            taken.append(_RULES[type(term.operand)](term.operand, env))
+        else:
+            added.append(_RULES[type(term)](term, env))
+    return total(added, taken)
+
+
 def _product(node: tree.Mul, env: Environment) -> Number:
     """A count of 0 before a logarithm makes the term 0, even where the ratio under that is 0/0."""
     *weights, last = node.factors
@@ -194,7 +217,8 @@ def _over(node: tree.Reduction, env: Environment) -> Value:
             uses[id(node)] = node, None if any(isinstance(env.values.get(name), Node) for name in free) else free
         if (used := uses[id(node)][1]) is None or used.issuperset(env.running):
             return _aggregate(node, env)
-        moving = tuple(env.values[index] for index in env.running if index in used)
+        if not used.isdisjoint(env.running):
+            moving = tuple(env.values[index] for index in env.running if index in used)
     if (identity := (id(node), *moving)) not in results:
         results[identity] = node, _aggregate(node, env)
     return results[identity][1]
@@ -224,7 +248,7 @@ def _aggregate(node: tree.Reduction, env: Environment) -> Value:
     if first is None or last is None:
         raise Unevaluable("a range whose ends are not whole numbers")
     LIMITS.require("cells", last - first, "A range has too many terms")
-    return AGGREGATES[node.op](map(term, map(Fraction, range(first, last + 1))))
+    return AGGREGATES[node.op](map(term, map(integer, range(first, last + 1))))
 
 
 def _at_atoms(body: Node, index: str, env: Environment) -> Iterator[Node]:
@@ -310,7 +334,7 @@ _RULES: dict[type, Callable[[Any, Environment], Value]] = {
     tree.Text: lambda node, env: node.text,
     tree.Name: _name,
     tree.Indexed: _indexed,
-    tree.Add: lambda node, env: total([_RULES[type(term)](term, env) for term in node.terms]),
+    tree.Add: _sum,
     tree.Mul: _product,
     tree.Neg: _negative,
     tree.Div: lambda node, env: quotient(bound_value(node.top, env), bound_value(node.bottom, env)),

@@ -18,6 +18,7 @@ from symbayes.syntax.evaluation.numbers import (
     Real,
     exact,
     exponential,
+    integer,
     moderate,
     power,
     product,
@@ -94,7 +95,7 @@ def ranked(numbers: Iterable[Number]) -> list[Number]:
 
 def _mean(numbers: Iterable[Number]) -> Number:
     numbers = list(numbers)
-    return quotient(total(numbers), Fraction(len(numbers)))
+    return quotient(total(numbers), integer(len(numbers)))
 
 
 def _median(numbers: Iterable[Number]) -> Number:

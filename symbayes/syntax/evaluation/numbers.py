@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, TypeAlias
 
@@ -45,6 +46,12 @@ def real(number: Number) -> Number:
     raise Unevaluable("a number is needed")
 
 
+@lru_cache(maxsize=1024)
+def integer(number: int) -> Fraction:
+    """Making a Fraction takes longer than most arithmetic on it."""
+    return Fraction(number)
+
+
 def as_number(result: Value) -> Number:
     """An event counts as its indicator."""
     return Fraction(result) if isinstance(result, bool) else result
@@ -68,24 +75,29 @@ def moderate(number: Number) -> Number:
 
 def whole(number: Number) -> int | None:
     """The integer that `number` is, up to rounding error."""
-    if isinstance(number, Fraction):
-        return number.numerator if number.denominator == 1 else None
+    if type(number) is Fraction:
+        top, bottom = number.as_integer_ratio()
+        return top if bottom == 1 else None
     if MP.isinf(real(number)) or 0 < abs(number) < 0.5:
         return None
     nearest = int(MP.nint(moderate(number)))
     return nearest if MP.mag(number - nearest) < -NOISE_BITS + 20 else None
 
 
-def total(terms: Iterable[Number]) -> Number:
+def total(terms: Iterable[Number], less: Iterable[Number] = ()) -> Number:
+    """The sum of the `terms`, `less` that of some others."""
     top, bottom, inexact = 0, 1, []
-    for term in terms:
-        if type(term) is not Fraction:
-            inexact.append(real(term))
-        elif (below := term.denominator) == bottom:
-            top += term.numerator
-        else:
-            common = math.gcd(bottom, below)
-            top, bottom = top * (below // common) + term.numerator * (bottom // common), bottom // common * below
+    for sign, group in ((1, terms), (-1, less)):
+        for term in group:
+            if type(term) is not Fraction:
+                inexact.append(real(term) if sign > 0 else -real(term))
+                continue
+            above, below = term.as_integer_ratio()
+            if below == bottom:
+                top += sign * above
+            else:
+                common = math.gcd(bottom, below)
+                top, bottom = top * (below // common) + sign * above * (bottom // common), bottom // common * below
     if not inexact:
         return _ratio(top, bottom)
     if top:
@@ -103,8 +115,8 @@ def product(factors: Iterable[Number]) -> Number:
     top, bottom, inexact = 1, 1, None
     for factor in factors:
         if type(factor) is Fraction:
-            top *= factor.numerator
-            bottom *= factor.denominator
+            above, below = factor.as_integer_ratio()
+            top, bottom = top * above, bottom * below
         else:
             inexact = real(factor) if inexact is None else inexact * real(factor)
     if inexact is None or not top:
@@ -126,11 +138,11 @@ def power(base: Number, exponent: Number) -> Number:
     if not base:
         return quotient(ONE, base) if real(exponent) < 0 else ZERO
     if type(base) is Fraction and type(exponent) is Fraction:
-        root = base if exponent.denominator == 1 else _root(base, exponent.denominator)
-        if root is not None:
-            bits = max(root.numerator.bit_length(), root.denominator.bit_length()) - 1
-            if bits * abs(exponent.numerator) <= int(LIMITS.digits * _BITS_PER_DIGIT):
-                return root**exponent.numerator
+        times, degree = exponent.as_integer_ratio()
+        if (root := base if degree == 1 else _root(base, degree)) is not None:
+            top, bottom = root.as_integer_ratio()
+            if (max(top.bit_length(), bottom.bit_length()) - 1) * abs(times) <= LIMITS.digits * _BITS_PER_DIGIT:
+                return root**times
         size = real(exponent) * MP.log10(abs(real(base)))
         LIMITS.require("digits", size, "A power has too many digits")
     base = real(base)
@@ -179,7 +191,7 @@ def as_node(result: Value, significant: int = 6) -> Node:
 
 def _ratio(top: int, bottom: int) -> Number:
     if bottom == 1 and top.bit_length() < 64:
-        return Fraction(top)
+        return integer(top)
     if max(top.bit_length(), bottom.bit_length()) > 4 * LIMITS.digits * _BITS_PER_DIGIT:
         return Real(top) / bottom
     return Fraction(top, bottom)
