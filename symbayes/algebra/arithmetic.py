@@ -8,15 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cmp_to_key, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sympy
 
 if TYPE_CHECKING:
     from symbayes.algebra.bridge import Expr
 
+T = TypeVar("T")
+
 _ZERO, _ONE, _MINUS_ONE = sympy.S.Zero, sympy.S.One, sympy.S.NegativeOne
 _ONE_ARGUMENT = sympy.FiniteSet(1)
+_NOTHING: frozenset[Any] = frozenset()
 _INEXACT = (sympy.Order, sympy.AccumBounds)
 _remembered = lru_cache(maxsize=16384, typed=True)
 _canonical_order = cmp_to_key(_remembered(sympy.Basic.compare))
@@ -149,8 +152,14 @@ def replaced(expr: Expr, changes: Mapping[Expr, Expr]) -> Expr:
 @_remembered
 def parts_of(expr: Expr, *kinds: type) -> frozenset[Expr]:
     """`atoms`."""
-    own = frozenset((expr,) if isinstance(expr, kinds) else ())
-    return own.union(*[parts_of(arg, *kinds) for arg in expr.args])
+    inner = united([parts_of(arg, *kinds) for arg in expr.args])
+    return inner | {expr} if isinstance(expr, kinds) else inner
+
+
+def united(sets: Iterable[frozenset[T]]) -> frozenset[T]:
+    """Their union. It is one of them where it can be, since many are remembered and each burdens the collector."""
+    first, *others = [*filter(None, sets)] or [_NOTHING]
+    return first.union(*others) if others else first
 
 
 _OPERATIONS = {sympy.Add: sum_of, sympy.Mul: product_of, sympy.Pow: raised_to}
@@ -189,9 +198,8 @@ def _base(factor: Expr) -> tuple[Expr | None, Expr | None]:
     """What two powers must share to combine: x^a x^2a does, and x^a x does not. Any powers of numbers may."""
     if not (factor.is_Pow or type(factor) is sympy.exp):
         return factor, None
-    if factor.base.is_Number:
-        return None, None
-    return factor.base, None if factor.exp.is_Rational else _monomial(factor.exp)
+    base, exponent = factor.base, factor.exp
+    return (None, None) if base.is_Number else (base, None if exponent.is_Rational else _monomial(exponent))
 
 
 def _is_inert(base: Expr) -> bool:

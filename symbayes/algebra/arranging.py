@@ -129,7 +129,8 @@ class _Arranger:
 
     def fraction(self, expr: Expr) -> Node | None:
         """SymPy spreads (a + b)/2 over its terms; this gathers it again."""
-        denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}
+        if (denominators := {term.as_coeff_Mul(rational=True)[0].q for term in expr.args}) == {1}:
+            return None
         parts = (part for term in expr.args for part in sympy.Mul.make_args(term))
         if len(expr.args) > 2 and expr.as_coeff_Add()[0].is_Integer:
             denominators = {term.as_coeff_Mul(rational=True)[0].q for term in expr.args if not term.is_Integer}
@@ -143,7 +144,7 @@ class _Arranger:
         return Div(self.sum([product_of(term, sympy.Integer(shared)) for term in expr.args]), tree.node(shared))
 
     def sum(self, terms: Sequence[Expr]) -> Node:
-        roots = [term for term in terms if any(map(_is_root, sympy.Mul.make_args(term)))]
+        roots = [term for term in terms if any(map(_is_root, term.args if term.is_Mul else (term,)))]
         arranged = sorted((self.arrange(term) for term in terms if term not in roots), key=self.place)
         if all(map(_is_bare, terms)):
             arranged.sort(key=lambda term: (not names(term), isinstance(term, Neg)))
@@ -174,7 +175,7 @@ class _Arranger:
         return tree.multiply(sorted(factors, key=self.factor_place) if factors[1:] else factors)
 
     def power(self, base: Expr, exponent: Expr) -> Node:
-        if exponent == sympy.S.Half:
+        if exponent is sympy.S.Half:
             return call("sqrt", self.arrange(base))
         below = self.arrange(base)
         if isinstance(below, Pow) and isinstance(below.exponent, Num) and exponent.is_Integer:
@@ -205,7 +206,7 @@ class _Arranger:
 def _is_bare(term: Expr) -> bool:
     """A number, or a name or a statistic with at most a sign. Of these, what is added comes first: b + m - k - 1."""
     scale, rest = term.as_coeff_Mul()
-    return rest == 1 or (abs(scale) == 1 and (rest.is_Symbol or isinstance(rest, Aggregate)))
+    return rest is sympy.S.One or ((rest.is_Symbol or isinstance(rest, Aggregate)) and abs(scale) is sympy.S.One)
 
 
 def _is_monomial(term: Expr) -> bool:
@@ -228,7 +229,7 @@ def _is_of_size(factor: Node) -> bool:
 
 def _is_root(factor: Expr) -> bool:
     """The part of an equation's solution that is written last."""
-    return isinstance(factor, sympy.LambertW) or (factor.is_Pow and factor.exp == sympy.S.Half and factor.base.is_Add)
+    return isinstance(factor, sympy.LambertW) or (factor.is_Pow and factor.exp is sympy.S.Half and factor.base.is_Add)
 
 
 def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, Any
 import sympy
 from sympy.core.relational import Relational
 
-from symbayes.algebra.arithmetic import applied, exp_of, ln_of, opposite_of, product_of, quotient_of, raised_to, sum_of
+from symbayes.algebra.arithmetic import (
+    applied,
+    exp_of,
+    ln_of,
+    opposite_of,
+    product_of,
+    quotient_of,
+    raised_to,
+    sum_of,
+    united,
+)
 from symbayes.algebra.huge_powers import require_digits
 from symbayes.limits import LIMITS
 from symbayes.model.families.tails import as_phi, law_in
@@ -130,7 +140,7 @@ def symbols_of(expr: Expr) -> frozenset[Expr]:
     if isinstance(expr, Aggregate):
         inside = (atom for atom in symbols_of(expr.body) if not varies_with(atom, expr.index))
         return frozenset(inside) | symbols_of(expr.args[2]) | symbols_of(expr.args[3])
-    return frozenset().union(*map(symbols_of, expr.args))
+    return united(map(symbols_of, expr.args))
 
 
 @lru_cache(maxsize=16384)
@@ -138,7 +148,7 @@ def names_in(expr: Expr) -> frozenset[str]:
     """Samples included, also where they are summed over."""
     if expr.is_Symbol:
         return expr.names if isinstance(expr, Opaque) else frozenset((expr.name,))
-    return frozenset().union(*map(names_in, expr.args))
+    return united(map(names_in, expr.args))
 
 
 def moves(expr: Expr, index: Expr) -> bool:

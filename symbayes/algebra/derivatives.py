@@ -1,6 +1,5 @@
 """Derivatives by the chain rule on SymPy's own table (`fdiff`), without the cost of building `Derivative` objects."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import sympy
@@ -63,12 +62,11 @@ def jumps(expr: Expr, variable: Expr) -> bool:
     )
 
 
-def poles(expr: Expr) -> Iterator[Expr]:
+@lru_cache(maxsize=4096)
+def poles(expr: Expr) -> tuple[Expr, ...]:
     """Whatever must not be zero for the expression to be finite: under a logarithm, or in a denominator."""
+    inner = tuple([pole for arg in expr.args for pole in poles(arg)])
     if isinstance(expr, sympy.log | sympy.gamma):
-        if not isinstance(expr.args[0], sympy.gamma | sympy.factorial | sympy.binomial):
-            yield expr.args[0]
-    elif expr.is_Pow and has_minus(expr.exp):
-        yield expr.base
-    for arg in expr.args:
-        yield from poles(arg)
+        is_gamma = isinstance(expr.args[0], sympy.gamma | sympy.factorial | sympy.binomial)
+        return inner if is_gamma else (expr.args[0], *inner)
+    return (expr.base, *inner) if expr.is_Pow and has_minus(expr.exp) else inner

@@ -41,6 +41,7 @@ def factored(expr: Expr) -> Expr:
     return product_of(scale, *(raised_to(factor, power) for factor, power in found))
 
 
+@lru_cache(maxsize=4096)
 def squares_in(expr: Expr) -> frozenset[Expr]:
     """The squared brackets of a rational expression, whose sign is lost when they are multiplied out."""
     if expr.is_Pow and expr.exp == 2 and expr.base.is_Add:

@@ -19,7 +19,15 @@ def linear_parts(expr: Expr, varies: Callable[[Expr], bool], powers: bool = True
     if expr.is_Add:
         return _collected([pair for term in expr.args for pair in linear_parts(term, varies, powers).items()])
     if expr.is_Mul:
-        factors = [linear_parts(factor, varies, powers) for factor in expr.args]
+        fixed, whole, factors = [], [], []
+        for factor in expr.args:
+            if not any(map(varies, symbols_of(factor))):
+                fixed.append(factor)
+            elif factor.is_Add or (powers and factor.is_Pow and factor.base.is_Add):
+                factors.append(linear_parts(factor, varies, powers))
+            else:
+                whole.append(factor)
+        factors.append({product_of(*whole): product_of(*fixed)})
     elif powers and expr.is_Pow and expr.base.is_Add and expr.exp.is_Integer and expr.exp > 0:
         factors = [linear_parts(expr.base, varies)] * int(expr.exp)
     else:
@@ -45,4 +53,5 @@ def _collected(pairs: list[tuple[Expr, Expr]]) -> dict[Expr, Expr]:
     gathered: dict[Expr, list[Expr]] = {}
     for core, coefficient in pairs:
         gathered.setdefault(core, []).append(coefficient)
-    return {core: total for core, terms in gathered.items() if (total := sum_of(*terms)) is not sympy.S.Zero}
+    totals = ((core, sum_of(*terms) if terms[1:] else terms[0]) for core, terms in gathered.items())
+    return {core: total for core, total in totals if total is not sympy.S.Zero}

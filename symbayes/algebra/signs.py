@@ -306,7 +306,7 @@ class _Reasoner(Known):
         reached, seen = list(asked.form), set(asked.form)
         for monomial in reached:
             found = list(self.rows.get(monomial, ()))
-            if monomial in asked.form:
+            if monomial in asked.form and type(monomial) is not sympy.Symbol:
                 found += (*self.lemmas(monomial), *product_lemmas(monomial, self))
             elif not self.shallow and monomial.args:
                 found += _Reasoner(self.facts, shallow=True).lemmas(monomial)

@@ -133,7 +133,9 @@ def outside_sums(expr: Expr, replacements: Mapping[Any, Expr]) -> Expr:
     """`xreplace` that leaves the insides of aggregates alone."""
     if expr in replacements:
         return replacements[expr]
-    return expr if isinstance(expr, Aggregate) else rebuilt(expr, lambda arg: outside_sums(arg, replacements))
+    if isinstance(expr, Aggregate) or not (replacements and expr.args):
+        return expr
+    return rebuilt(expr, lambda arg: outside_sums(arg, replacements))
 
 
 def statistics_in(expr: Expr) -> list[Aggregate]:

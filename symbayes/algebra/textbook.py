@@ -72,7 +72,7 @@ def _divided(expr: Expr) -> Expr | None:
 
 
 def _insides_tidied(expr: Expr, facts: Facts) -> Expr:
-    if isinstance(expr, Aggregate) or expr.is_Piecewise:
+    if isinstance(expr, Aggregate) or expr.is_Piecewise or not expr.args:
         return expr
     if expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer):
         return rebuilt(expr, lambda arg: _insides_tidied(arg, facts))
@@ -127,7 +127,7 @@ def _gathered(expr: Expr) -> Expr:
             each = quotient_of(signed(-turn, second), over.size) if of_logs and abs(turn) == 1 else None
             if isinstance(each, sympy.log):
                 return over.of(unevaluated(sympy.log, raised_to(quotient_of(over.body.args[0], each.args[0]), turn)))
-    return expr if isinstance(expr, Aggregate) else rebuilt(expr, _gathered)
+    return expr if isinstance(expr, Aggregate) or not statistics_in(expr) else rebuilt(expr, _gathered)
 
 
 def centred_name(statistic: Aggregate, order: Sequence[str]) -> Expr:

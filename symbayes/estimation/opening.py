@@ -95,22 +95,20 @@ def _gated(law: Law, context: EstimationContext) -> Node:
 def show_form(form: dict[Expr, Expr], context: EstimationContext, brief: bool = False) -> Node:
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
     terms = [context.show(product_of(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
-    terms.sort(key=lambda term: (isinstance(term, tree.Neg), not _has_log(term), _place(term, context), _length(term)))
+    terms.sort(key=partial(_place, context))
     constant = _constant(sympy.expand_mul(form.get(sympy.S.One, sympy.S.Zero), deep=False))
     long = brief and terms and len(sympy.Add.make_args(constant)) > 2
     return tree.add((*terms, Alias(tree.CONST, context.show(constant)) if long else context.show(constant)))
 
 
-def _has_log(term: Node) -> bool:
-    return any(isinstance(part, Call) and part.name == "log" for part in walk(term))
-
-
-def _place(term: Node, context: EstimationContext) -> list[int]:
-    return sorted(context.order.index(name) for name in names(term) if name in context.model.unknown_names)
-
-
-def _length(term: Node) -> int:
-    return sum(isinstance(part, tree.Add) for call_ in walk(term) if isinstance(call_, Call) for part in walk(call_))
+def _place(context: EstimationContext, term: Node) -> tuple[bool, bool, list[int], int]:
+    calls = [part for part in walk(term) if isinstance(part, Call)]
+    return (
+        isinstance(term, tree.Neg),
+        not any(each.name == "log" for each in calls),
+        sorted(context.order.index(name) for name in names(term) if name in context.model.unknown_names),
+        sum(isinstance(part, tree.Add) for each in calls for part in walk(each)),
+    )
 
 
 def _constant(expr: Expr) -> Expr:
