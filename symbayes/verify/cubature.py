@@ -34,6 +34,8 @@ _PROPOSALS = ((0.8, 0.8), (0.5, 0.8), (0.25, 0.8), (0.25, 0.8), (0.25, 0.8), (0.
 _PROBES = np.sinh(np.linspace(-3, 3, 11))
 # From a density at the probes, these give its total, two moments, and its weight at the two ends.
 _SUMS = np.hypot(1, _PROBES) * np.array([_PROBES**0, _PROBES, _PROBES**2, np.abs(_PROBES) > 10])
+
+
 class _TooMany(Unevaluable):
     """The discrete cells cannot all be enumerated."""
 

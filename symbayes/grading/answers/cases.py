@@ -58,6 +58,10 @@ class ByCases(Reference):
         return self.many[:2]
 
     @cached_property
+    def on_data(self) -> tuple[Example, ...]:
+        return self.first
+
+    @cached_property
     def many(self) -> tuple[Example, ...]:
         lines = islice(self._lines(self.truth), 2)
         return tuple(each for line in lines for each in self._examples(line) if self.shape.is_main(each.truth))

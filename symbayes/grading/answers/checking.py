@@ -1,6 +1,7 @@
 """The way of one answer: clean it, read it, judge each link of its chain by the kind of result asked for."""
 
 import re
+from types import ModuleType
 
 from symbayes.derivation.result import Status
 from symbayes.errors import LimitError, TextError
@@ -22,10 +23,6 @@ from symbayes.grading.answers.claims import Claim, is_label
 from symbayes.grading.answers.formulas import formula_verdict, up_to_constant
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.lead_ins import without_lower_bound
-from symbayes.grading.answers.matrices import verdicts as matrices
-from symbayes.grading.answers.matrices.key import MatrixKey
-from symbayes.grading.answers.plates import verdicts as plates
-from symbayes.grading.answers.plates.key import PlateKey
 from symbayes.grading.answers.sentences import sentences_in
 from symbayes.grading.answers.shorthands import Definitions, claim_with
 from symbayes.grading.decoration import is_blank, undecorated
@@ -52,12 +49,19 @@ def check(solved: Solved, answer: str, target: str | None = None, flattened: boo
         return Verdict("unreadable", f"The answer is longer than {LIMITS.answer_characters} characters.")
     # Fitting is part of solving the problem, and is done once.
     fitted = guarded("It", lambda: equations.at_the_maximum(key), LIMITS.seconds) if key.is_implicit else None
-    if isinstance(key, MatrixKey):
-        fitted = guarded("It", lambda: matrices.prepare(key), LIMITS.seconds)
+    if key.is_in_matrices:
+        fitted = guarded("It", lambda: _matrices().prepare(key), LIMITS.seconds)
     if isinstance(fitted, Verdict):
         return fitted
     verdict = guarded("It", lambda: _worded_verdict(key, undecorated(answer), flattened))
     return verdict.but(feedback=lambda: worded(verdict.feedback, solved.problem.sense))
+
+
+def _matrices() -> ModuleType:
+    """Most questions never need it, and it is slow to load."""
+    from symbayes.grading.answers.matrices import verdicts
+
+    return verdicts
 
 
 def _worded_verdict(key: Key, text: str, flattened: bool) -> Verdict:
@@ -91,8 +95,8 @@ def _verdict(key: Key, text: str, forks: Forks, defined: Definitions) -> Verdict
         return MISSING
     if key.result.status == Status.UNSOLVED and key.result.formula is None:
         return Verdict("undecided", "The problem could not be solved, so there is nothing to compare it with.")
-    if isinstance(key, MatrixKey):
-        return words.verdict(key, text) or matrices.verdict(key, text, forks)
+    if key.is_in_matrices:
+        return words.verdict(key, text) or _matrices().verdict(key, text, forks)
     text = without_lower_bound(text, key)
     if in_units := units.verdict(key, text, lambda bare: _verdict(key, bare, forks, defined)):
         return in_units
@@ -131,8 +135,11 @@ def _verdict(key: Key, text: str, forks: Forks, defined: Definitions) -> Verdict
 
 
 def _judged(key: Key, claim: Claim) -> Verdict:
-    if isinstance(key, PlateKey) and (with_indices := plates.verdict(key, claim)):
-        return with_indices
+    if key.problem.plates:
+        from symbayes.grading.answers.plates import verdicts as plates
+
+        if isinstance(key, plates.PlateKey) and (with_indices := plates.verdict(key, claim)):
+            return with_indices
     if key.result.best:
         return words.hypothesis_verdict(key, claim)
     if key.is_implicit:

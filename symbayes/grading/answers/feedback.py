@@ -4,7 +4,7 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.neighbours import near_questions
 from symbayes.grading.answers.reference import Example, Reference
 from symbayes.grading.answers.symptoms import symptom
-from symbayes.grading.answers.symptoms.bench import Bench
+from symbayes.grading.answers.symptoms.bench import Bench, bench_of
 from symbayes.syntax.evaluation import rounds_to
 from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.tree import Node
@@ -13,14 +13,14 @@ UNEQUAL = "This is not equivalent to the right formula. Try it on a small exampl
 
 
 def feedback_on(key: Key, answer: Node, reference: Reference) -> str:
-    bench = Bench(key, reference)
+    bench = bench_of(key, reference)
     if found := _near_question(bench, answer) or symptom(bench, answer):
         return found
     return "This is not the right value." if reference.is_constant else UNEQUAL
 
 
 def symptom_of(key: Key, answer: Node, reference: Reference) -> str | None:
-    return symptom(Bench(key, reference), answer)
+    return symptom(bench_of(key, reference), answer)
 
 
 def _near_question(bench: Bench, answer: Node) -> str | None:
@@ -35,7 +35,7 @@ def _near_question(bench: Bench, answer: Node) -> str | None:
 
     if bench.is_result and any(bench.fails(answer, each) for each in bench.examples):
         for goal, advice in near_questions(bench.key):
-            other = bench.key.aside(goal)
+            other = bench.key.in_general.aside(goal)
             if other and other.formula and all(is_right_for(other.formula, each) for each in bench.examples):
                 return advice
     return None

@@ -102,7 +102,7 @@ def _written_names(answer: Node) -> tuple[str, ...]:
 
 
 def _against(key: Key, reference: Reference, answer: Node) -> Comparison:
-    if reference.is_fixed(answer) and reference.is_constant and reference.first and UNSTATED not in walk(answer):
+    if reference.is_fixed(answer) and reference.is_constant and reference.on_data and UNSTATED not in walk(answer):
         return number_comparison(reference, answer, key.stated_numbers, key.tolerance)
     return reference.compare(answer)
 
@@ -116,10 +116,11 @@ def is_rounded(answer: Node, reference: Reference) -> bool:
             return False
         return close(given, truth) or abs(real(given) - real(truth)) <= rounding_slack(answer, env)
 
-    is_near_at_first = any(significant_digits(each) > 1 for each in decimals(answer)) and all(
-        is_near(*each) for each in reference.first
-    )
-    return is_near_at_first and all(is_near(*each) for each in reference.many)
+    if not any(significant_digits(each) > 1 for each in decimals(answer)):
+        return False
+    if reference.is_constant and reference.is_fixed(answer):
+        return all(is_near(*each) for each in reference.on_data)
+    return all(is_near(*each) for each in reference.first) and all(is_near(*each) for each in reference.many)
 
 
 def up_to_constant(

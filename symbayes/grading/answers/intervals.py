@@ -60,7 +60,7 @@ def end_verdict(key: Key, given: Node, truth: Node, which: str) -> Verdict:
     if comparison.outcome != "same" and not key.tolerance and is_rounded(given, reference):  # as 1.96 is
         return Verdict("correct", "Correct.")
     is_a_number = reference.is_constant and not key.tolerance
-    if comparison.outcome == "different" and is_a_number and rounds_to(reference.first[0].truth, given, 1):
+    if comparison.outcome == "different" and is_a_number and rounds_to(reference.on_data[0].truth, given, 1):
         return Verdict("undecided", f"The {which} end has only one significant digit.")
     found, symptom = verdict_from(comparison), deferred(lambda: symptom_of(key, given, reference), None)
     if found.status != "incorrect":

@@ -20,6 +20,7 @@ from symbayes.model.problem import Estimate, Find
 from symbayes.model.questions import WITH_NUISANCE
 from symbayes.solving import Solved
 from symbayes.solving.dispatch import in_symbols, solved_alone
+from symbayes.solving.variants import Variant
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Unevaluable, holds
 from symbayes.syntax.reading import Scope
@@ -31,6 +32,7 @@ from symbayes.syntax.tree import (
     Call,
     Group,
     Indexed,
+    IndexRange,
     Maximum,
     Name,
     Node,
@@ -48,10 +50,15 @@ from symbayes.syntax.walk import has_operator, is_hat, mentions, names, substitu
 
 @lru_cache(maxsize=128)
 def key_for(solved: Solved, target: str | None) -> "Key":
-    from symbayes.grading.answers.matrices.key import MatrixKey  # each is a kind of Key
-    from symbayes.grading.answers.plates.key import PlateKey
+    kind = Key
+    if solved.problem.plates:
+        from symbayes.grading.answers.plates.key import PlateKey
 
-    kind = PlateKey if solved.problem.plates else MatrixKey if solved.problem.matrices else Key
+        kind = PlateKey
+    elif solved.problem.matrices:
+        from symbayes.grading.answers.matrices.key import MatrixKey
+
+        kind = MatrixKey
     return kind(solved, chosen(solved, target))
 
 
@@ -65,11 +72,26 @@ class Key:
         self.question = self.subject.name if isinstance(self.subject, Call | Operator) else ""
         self.is_estimate = isinstance(self.goal, Estimate)
         self.is_implicit = self.is_estimate and result.status == Status.IMPLICIT
+        self.is_in_matrices = bool(solved.problem.matrices and not solved.problem.plates)
         self.unknowns = self.problem.model.unknown_names if self.problem.model else ()
         self.tolerance = solved.tolerance if isinstance(solved, Tolerant) else None
         self._references: dict[object, Reference] = {}
         self._beside: dict[Node, Key | None] = {}
         self._asides: dict[object, Result | None] = {}
+
+    @property
+    def free(self) -> Sequence[IndexRange]:
+        """The indices that the result has."""
+        return ()
+
+    @cached_property
+    def in_general(self) -> "Key":
+        """The key that all variants share, if this one has its formula."""
+        general = self.solved.general.results if isinstance(self.solved, Variant) else ()
+        is_shared = any((each.name, each.formula) == (self.result.name, self.result.formula) for each in general)
+        if isinstance(self.solved, Variant) and self.result.formula and is_shared:
+            return key_for(self.solved.general, self.result.name)
+        return self
 
     @cached_property
     def is_searched(self) -> bool:

@@ -80,13 +80,18 @@ def mistake_in(key: Key, answer: Node, reference: Reference) -> str | None:
         yield from sorted(slips, key=lambda slip: next(values(slip)) != given[0]) if is_number else slips
 
     def values(slip: Slip) -> Iterator[Value | None]:
-        return (precise_value(slip.formula, env, lenient=True) if slip.formula else None for env in envs)
+        return (_slipped(reference, slip.formula, place) if slip.formula else None for place in range(len(given)))
 
-    envs = [env.given({_TRUTH.id: truth}) for env, truth in reference.telling]
     slips = chain(_of_a_law(key), _other_questions(key, answer, reference, given), of_form())
     found = next((slip.mistake for slip in slips if all(map(matches, given, values(slip)))), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
     return found or ("rounding" if is_coarse else None)
+
+
+@lru_cache(maxsize=4096)
+def _slipped(reference: Reference, formula: Node, place: int) -> Value | None:
+    env, truth = reference.telling[place]
+    return precise_value(formula, env.given({_TRUTH.id: truth}), lenient=True)
 
 
 @lru_cache(maxsize=256)
@@ -198,5 +203,5 @@ def _may_be_the_mean(key: Key, example: Example, point: Value) -> bool:
 
 def _answering(mistake: str, goal: Estimate | Find, key: Key) -> Slip:
     """The slip of answering another question."""
-    result = key.aside(goal)
+    result = key.in_general.aside(goal)
     return Slip(mistake, None if result is None else result.formula)

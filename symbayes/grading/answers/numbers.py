@@ -25,7 +25,7 @@ def number_comparison(
     reference: Reference, answer: Node, stated: Collection[Num], tolerance: Tolerance | None = None
 ) -> Comparison:
     """For an answer and a truth that are both constants. The numbers `stated` in the problem are not rounded ones."""
-    (env, truth), number = reference.first[0], written(answer)
+    (env, truth), number = reference.on_data[0], written(answer)
     is_searched = bool(reference.fixed and (shown := written(reference.truth)) and shown.digits)
     if number is None and not is_searched and (exactly := reference.compare(answer)).outcome != "different":
         return exactly

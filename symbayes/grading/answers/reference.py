@@ -20,6 +20,7 @@ from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError
 from symbayes.grading.answers.precision import precise_value, value_or_none, with_values
 from symbayes.grading.extremes import STAIRS, Extremes, has_stairs, is_piecewise
+from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Data, Problem
 from symbayes.model.trials import Replay, is_about_numbers, numeric_facts, random_names, trials
 from symbayes.syntax.evaluation import (
@@ -89,6 +90,13 @@ class Reference:
         return tuple(islice(self._small, _FIRST))
 
     @cached_property
+    def on_data(self) -> tuple[Example, ...]:
+        """Trials enough for a truth and an answer that are both constants. The problem's data meet its facts."""
+        if self.conditions:
+            return self.first
+        return tuple(self._where_defined([Environment({}, calls=CALLS).given(self.fixed)]))
+
+    @cached_property
     def many(self) -> tuple[Example, ...]:
         return (*self._small, *self.branches)
 
@@ -125,11 +133,12 @@ class Reference:
         return Facts.of((*stated, *self.conditions), self.problem.scope.samples.values())
 
     def compare(self, answer: Node) -> Comparison:
-        defined, difference = self._tried(answer, self.first)
+        are_constant = self.is_constant and self.is_fixed(answer)
+        defined, difference = self._tried(answer, first := self.on_data if are_constant else self.first)
         if difference:
             return difference
-        if defined and self.is_constant and self.is_fixed(answer):
-            env, truth = self.first[0]
+        if defined and are_constant:
+            env, truth = first[0]
             if type(truth) is type(value(answer, env)) is Fraction:
                 return Comparison("same", proved=True)
         if defined and self._proves(answer):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from symbayes.grading.answers.matrices.comparing import true_values
 from symbayes.grading.answers.matrices.key import MatrixKey
@@ -47,7 +47,7 @@ class MatrixBench(Bench):
     def is_result(self) -> bool:
         return False
 
-    def value(self, formula: Node, env: Environment) -> Value | None:
+    def _value(self, formula: Node, env: Environment) -> Value | None:
         with suppress(Undefined):
             return value(formula, env)
         return None
@@ -61,3 +61,8 @@ class MatrixBench(Bench):
     def allows(self, env: Environment, used: Collection[str]) -> bool:
         facts = (*self.key.model.assumptions, *map(self.key.trials.explained, self.key.conditions))
         return all(holds for fact in facts for _, holds in cases(fact, env))
+
+
+@lru_cache(maxsize=64)
+def bench_of(key: MatrixKey, truth: Node) -> MatrixBench:
+    return MatrixBench(key, truth)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 from symbayes.grading.answers.formulas import diagnosed, verdict_from
-from symbayes.grading.answers.matrices.bench import MatrixBench
+from symbayes.grading.answers.matrices.bench import bench_of
 from symbayes.grading.answers.matrices.comparing import compared, entries_of, numbers_compared, simplest
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.matrices.mistakes import ADVICE, by_entries, edited, is_right, mistake_in
@@ -77,7 +77,7 @@ def _in_general(key: MatrixKey, answer: Node, truth: Node) -> Verdict:
     comparison = replace(comparison, witness=simplest(key, answer, truth) or comparison.witness)
 
     def feedback() -> str:
-        return symptom(MatrixBench(key, truth), answer) or _UNEQUAL
+        return symptom(bench_of(key, truth), answer) or _UNEQUAL
 
     return diagnosed(comparison, lambda: mistake_in(key, answer, truth), feedback, ADVICE)
 

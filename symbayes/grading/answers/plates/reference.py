@@ -38,6 +38,10 @@ class PlateReference(Reference):
     def first(self) -> tuple[Example, ...]:
         return tuple(each for examples in islice(self._sets, _FIRST) for each in examples)
 
+    @cached_property
+    def on_data(self) -> tuple[Example, ...]:
+        return self.first
+
     @property
     def first_set(self) -> list[Example]:
         return next(iter(self._sets), [])

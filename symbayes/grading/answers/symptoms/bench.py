@@ -1,16 +1,17 @@
 """A true formula and its trials, which can be changed at will as far as the problem allows."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from functools import cached_property, lru_cache, partial
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 from symbayes.errors import LimitError
 from symbayes.grading.answers.cases import ByCases
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.precision import precise_value
 from symbayes.grading.answers.reference import Example, Reference
+from symbayes.model.trials import Replay
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Value, close
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.prose import listed
@@ -18,6 +19,9 @@ from symbayes.syntax.tree import ONE, IndexRange, Name, Node
 from symbayes.syntax.walk import names
 
 Change: TypeAlias = Callable[[Environment], Mapping[str, Value]]  # the new values that it gives to some names
+Used: TypeAlias = frozenset[str]  # the names in the truth or in the answer
+P = ParamSpec("P")
+T = TypeVar("T")
 
 TOLERANCE = 1e-9
 _MOST_TRIALS = 16
@@ -30,9 +34,40 @@ class Move(NamedTuple):
     after: Example
 
 
+def once(source: Callable[Concatenate["Bench", P], Iterator[T]]) -> Callable[Concatenate["Bench", P], Iterator[T]]:
+    """For what rests on the truth and not on the answer, and so is worked out once for a whole class."""
+
+    def replayed(bench: "Bench", /, *args: P.args, **keywords: P.kwargs) -> Iterator[T]:
+        return iter(bench.kept.setdefault((source, *args), Replay(partial(source, bench, *args, **keywords))))
+
+    return replayed
+
+
 class Bench:
     def __init__(self, key: Key, reference: Reference) -> None:
         self.key, self.reference, self.truth = key, reference, reference.truth
+
+    @cached_property
+    def kept(self) -> dict[Hashable, Replay[Any]]:
+        return {}
+
+    @cached_property
+    def value(self) -> Callable[[Node, Environment], Value | None]:
+        """Several checks want an answer's value on one trial."""
+        return lru_cache(maxsize=256)(self._value)
+
+    @cached_property
+    def _is_allowed(self) -> Callable[[Environment, Used], bool]:
+        @lru_cache(maxsize=4096)
+        def is_allowed(env: Environment, used: Used) -> bool:
+            with suppress(Undefined, LimitError):
+                return self.allows(env, used)
+            return False
+
+        return is_allowed
+
+    def used(self, answer: Node) -> Used:
+        return frozenset((*names(self.truth), *names(answer)))
 
     @cached_property
     def examples(self) -> tuple[Example, ...]:
@@ -57,7 +92,7 @@ class Bench:
             return False
         return self.truth in (key.result.formula, key.truth, key.result.number) or self.truth == key.on_data(key.truth)
 
-    def value(self, formula: Node, env: Environment) -> Value | None:
+    def _value(self, formula: Node, env: Environment) -> Value | None:
         with suppress(LimitError):
             return precise_value(formula, env, lenient=True)
         return None
@@ -94,9 +129,9 @@ class Bench:
             return {name: axes[0] for name, axes in plates.axes.items() if axes and axes[0].index == "i"}
         return self.key.problem.scope.samples
 
-    def resampled(self, answer: Node, pick: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Change | None:
+    def resampled(self, used: Used, pick: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Change | None:
         """Keeps the rows that `pick` lists. None unless the formulas have samples of one size, which is free."""
-        match list({(span.low, span.high) for name, span in self.rows.items() if name in names(self.truth, answer)}):
+        match list({(span.low, span.high) for name, span in self.rows.items() if name in used}):
             case [(low, Name(size))] if low == ONE:
                 samples = [name for name, span in self.rows.items() if span.high == Name(size)]
             case _:
@@ -110,24 +145,23 @@ class Bench:
         is_free = size in self.examples[0].env.values
         return change if is_free and {*self.fixed}.isdisjoint({*samples, size} & self.key.problem.data.keys()) else None
 
-    def moves(self, change: Change) -> Iterator[Move]:
+    def moves(self, change: Change) -> Iterable[Move]:
         """The trials on which the truth still has a value after the change. The problem may not allow them."""
-        for before in self.examples:
-            with suppress(Undefined, LimitError):
-                if (truth := self.value(self.truth, env := before.env.given(change(before.env)))) is not None:
-                    yield Move(before, Example(env, truth))
 
-    def allowed(self, moves: Iterable[Move], answer: Node) -> Iterator[Move]:
-        """It is slower to test than to evaluate, so it comes last."""
-        used = names(self.truth, answer)
-        for move in moves:
-            with suppress(Undefined, LimitError):
-                if self.allows(move.after.env, used):
-                    yield move
+        def moved() -> Iterator[Move]:
+            for before in self.examples:
+                with suppress(Undefined, LimitError):
+                    if (truth := self._value(self.truth, env := before.env.given(change(before.env)))) is not None:
+                        yield Move(before, Example(env, truth))
 
-    def cases(self, change: Change, answer: Node) -> Iterator[Example]:
+        return Replay(moved)
+
+    def allowed(self, moves: Iterable[Move], used: Used) -> Iterator[Move]:
+        return (move for move in moves if self._is_allowed(move.after.env, used))
+
+    def cases(self, change: Change, used: Used) -> Iterator[Example]:
         """The changed trials that the problem allows."""
-        return (after for _, after in self.allowed(self.moves(change), answer))
+        return (after for _, after in self.allowed(self.moves(change), used))
 
     def given(self, answer: Node, example: Example) -> Value | None:
         """The answer's value. It has none where it need not state one, as outside the range of a density."""
@@ -142,6 +176,11 @@ class Bench:
         values = self.examples[0].env.values
         each = (("every ",) * isinstance(values[name], tuple | dict) + (Name(name),) for name in chosen)
         return prose_text(listed(sorted(each, key=len)))
+
+
+@lru_cache(maxsize=64)
+def bench_of(key: Key, reference: Reference) -> Bench:
+    return Bench(key, reference)
 
 
 def entrywise(function: Callable[[Value], Value], given: Value) -> Value:

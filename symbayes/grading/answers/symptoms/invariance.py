@@ -1,13 +1,13 @@
 """What an answer depends on, and how it responds when the data are rescaled, shifted, reordered or repeated."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, islice, product
 from operator import mul
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from symbayes.grading.answers.symptoms.bench import Bench, Change, Move, entrywise
+from symbayes.grading.answers.symptoms.bench import Bench, Change, Move, Used, entrywise, once
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.tree import Name, Node
@@ -28,20 +28,33 @@ _DONE: Mapping[str, Map] = {
 _LEAST_TRIALS, _MOST_CHANGES = 3, 64
 
 
+class _Response(NamedTuple):
+    """What the truth does on every trial after a change."""
+
+    done: str  # the change
+    words: str
+    expected: Map
+    moves: list[Move]  # the first few
+
+
 def wrong_dependence(bench: Bench, answer: Node) -> Iterator[str]:
     """One formula lacks a name, and the other changes with it."""
     for name in (*bench.free(answer, bench.truth), *bench.bare_sizes(answer, bench.truth)):
         if mentions(answer, [name]) == mentions(bench.truth, [name]):
             continue
-        moves = (move for change in _nudges(name) for move in bench.moves(change))
         if mentions(answer, [name]):
-            telling = (move for move in moves if _lacks(bench, answer, move, _SHIFTS[_UNCHANGED]))
+            telling = (move for move in _nudged(bench, name) if _lacks(bench, answer, move, _SHIFTS[_UNCHANGED]))
             words = "It depends on {}, but the right answer does not."
         else:
-            telling = (move for move in moves if not bench.agree(move.before.truth, move.after.truth))
+            telling = (move for move in _nudged(bench, name) if not _has(bench, move, _SHIFTS[_UNCHANGED]))
             words = "It does not depend on {}, but the right answer does."
-        if any(bench.allowed(telling, answer)):
+        if any(bench.allowed(telling, bench.used(answer))):
             yield words.format(unicode(Name(name)))
+
+
+@once
+def _nudged(bench: Bench, name: str) -> Iterator[Move]:
+    return (move for change in _nudges(name) for move in bench.moves(change))
 
 
 def _nudges(name: str) -> Iterator[Change]:
@@ -60,32 +73,39 @@ def _nudges(name: str) -> Iterator[Change]:
 
 def wrong_response(bench: Bench, answer: Node) -> Iterator[str]:
     """The data change, with as few constants as need to go along, so that the truth responds in a simple way."""
+    return (words for words, response in _to_data(bench, bench.used(answer)) if _misses(bench, answer, response))
+
+
+@once
+def _to_data(bench: Bench, used: Used) -> Iterator[tuple[str, _Response]]:
     data = bench.arrays(bench.truth)
-    change = bench.resampled(answer, lambda rows: rows[::-1])
-    if change and _missed(bench, answer, change, {_UNCHANGED: _SHIFTS[_UNCHANGED]}):
-        yield "It changes with the order of the observations, but the right answer does not."
-    for name in data:
-        for done, response in _symmetries(bench, answer, name, _DONE, _SCALINGS):
-            yield f"Check the units: with {done}, the answer should {response}. Yours does not."
+    for each in _response(bench, bench.resampled(used, lambda rows: rows[::-1]), {_UNCHANGED: _SHIFTS[_UNCHANGED]}):
+        yield "It changes with the order of the observations, but the right answer does not.", each
+    for each in (each for name in data for each in _symmetries(bench, name, _DONE, _SCALINGS)):
+        yield f"Check the units: with {each.done}, the answer should {each.words}. Yours does not.", each
     for name in data if not bench.key.problem.matrices else ():
-        for done, response in _symmetries(bench, answer, name, {"raised by 1": _SHIFTS["go up by 1"]}, _SHIFTS):
-            yield f"Check how it moves with the data: with {done}, the answer should {response}. Yours does not."
-    if change := bench.resampled(answer, lambda rows: rows * 2):
-        for response in _missed(bench, answer, change, _SCALINGS):
-            yield f"Check how it uses the sample size: with every observation repeated, the answer should {response}."
+        for each in _symmetries(bench, name, {"raised by 1": _SHIFTS["go up by 1"]}, _SHIFTS):
+            should = f"with {each.done}, the answer should {each.words}"
+            yield f"Check how it moves with the data: {should}. Yours does not.", each
+    for each in _response(bench, bench.resampled(used, lambda rows: rows * 2), _SCALINGS):
+        should = f"with every observation repeated, the answer should {each.words}"
+        yield f"Check how it uses the sample size: {should}.", each
 
 
 def wrong_scaling(bench: Bench, answer: Node) -> Iterator[str]:
     """How the truth scales with a constant is most of its formula, so that is left for the student to work out."""
+    for each in (each for each in _to_constants(bench) if _misses(bench, answer, each)):
+        yield f"Check the units: work out what should happen to the answer with {each.done}. Yours scales otherwise."
+
+
+@once
+def _to_constants(bench: Bench) -> Iterator[_Response]:
     for name in (name for name in bench.free(bench.truth) if name not in bench.arrays(bench.truth)):
-        for done, _ in _symmetries(bench, answer, name, _DONE, _SCALINGS):
-            yield f"Check the units: work out what should happen to the answer with {done}. Yours scales otherwise."
+        yield from _symmetries(bench, name, _DONE, _SCALINGS)
 
 
-def _symmetries(
-    bench: Bench, answer: Node, lead: str, ways: Mapping[str, Map], responses: Mapping[str, Map]
-) -> Iterator[tuple[str, str]]:
-    """In words, a change and the truth's response that the answer lacks. The `lead` goes the first of the `ways`."""
+def _symmetries(bench: Bench, lead: str, ways: Mapping[str, Map], responses: Mapping[str, Map]) -> Iterator[_Response]:
+    """The `lead` goes the first of the `ways`."""
     others = [name for name in bench.free(bench.truth) if name != lead]
     plans = (
         {lead: next(iter(ways)), **dict(zip(moved, chosen, strict=True))}
@@ -94,25 +114,22 @@ def _symmetries(
         for chosen in product(ways, repeat=count)
     )
     for plan in islice(plans, _MOST_CHANGES):
-        change = _applied({name: ways[way] for name, way in plan.items()})
-        for response in _missed(bench, answer, change, responses):
+        for found in _response(bench, _applied({name: ways[way] for name, way in plan.items()}), responses):
             groups = ((way, [name for name in plan if plan[name] == way]) for way in ways)
-            yield ", and ".join(f"{bench.spoken(group)} {way}" for way, group in groups if group), response
+            yield found._replace(done=", and ".join(f"{bench.spoken(group)} {way}" for way, group in groups if group))
 
 
-def _missed(bench: Bench, answer: Node, change: Change, responses: Mapping[str, Map]) -> Iterable[str]:
-    """The response that the truth has on every trial, if the answer lacks it on one of the first."""
-    moves, first = bench.moves(change), []
-    for move in islice(moves, _LEAST_TRIALS):
-        responses = {words: each for words, each in responses.items() if _has(bench, move, each)}
-        if not responses:
-            return ()
-        first.append(move)
-    if len(first) < _LEAST_TRIALS or len(responses) > 1:
-        return ()
-    ((words, response),) = responses.items()
-    telling = (move for move in first if _lacks(bench, answer, move, response))
-    return [words] * (any(bench.allowed(telling, answer)) and all(_has(bench, move, response) for move in moves))
+def _response(bench: Bench, change: Change | None, responses: Mapping[str, Map]) -> Iterator[_Response]:
+    """The one that the truth has on every trial, if there is one."""
+    moves = bench.moves(change) if change else ()
+    held = {words: each for words, each in responses.items() if all(_has(bench, move, each) for move in moves)}
+    if len(held) == 1 and len(first := list(islice(moves, _LEAST_TRIALS))) == _LEAST_TRIALS:
+        yield _Response("", *held.popitem(), first)
+
+
+def _misses(bench: Bench, answer: Node, response: _Response) -> bool:
+    telling = (move for move in response.moves if _lacks(bench, answer, move, response.expected))
+    return any(bench.allowed(telling, bench.used(answer)))
 
 
 def _has(bench: Bench, move: Move, response: Map) -> bool:

@@ -6,10 +6,9 @@ from fractions import Fraction
 
 from symbayes.errors import LimitError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.plates.key import PlateKey
 from symbayes.grading.answers.precision import value_or_none
 from symbayes.grading.answers.reference import Example
-from symbayes.grading.answers.symptoms.bench import Bench
+from symbayes.grading.answers.symptoms.bench import Bench, once
 from symbayes.syntax.evaluation import Undefined, Value, holds, real
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.relations import closed, elementary
@@ -47,13 +46,17 @@ _SUMS_TO_ONE, _DOES_NOT = 1e-6, 1e-2
 
 
 def out_of_range(bench: Bench, answer: Node) -> Iterator[str]:
-    if not bench.is_result or bench.key.problem.matrices:
-        return
-    for fact, rule in _bounds(bench.key):
-        if all(_obeys(fact, each, each.truth) for each in bench.examples):
-            given = ((each, bench.given(answer, each)) for each in bench.examples)
-            if any(value is not None and _obeys(fact, each, value) is False for each, value in given):
-                yield f"{rule}. Yours breaks that rule{' in some cases' * bool(names(answer))}."
+    for fact, rule in _rules(bench):
+        given = ((each, bench.given(answer, each)) for each in bench.examples)
+        if any(value is not None and _obeys(fact, each, value) is False for each, value in given):
+            yield f"{rule}. Yours breaks that rule{' in some cases' * bool(names(answer))}."
+
+
+@once
+def _rules(bench: Bench) -> Iterator[tuple[Node, str]]:
+    """The bounds that the truth itself keeps."""
+    bounds = _bounds(bench.key) if bench.is_result and not bench.key.problem.matrices else ()
+    return ((fact, rule) for fact, rule in bounds if all(_obeys(fact, each, each.truth) for each in bench.examples))
 
 
 def _obeys(fact: Node, example: Example, value: Value) -> bool | None:
@@ -108,7 +111,7 @@ def wrong_total(bench: Bench, answer: Node) -> Iterator[str]:
 
 def wrong_shares(bench: Bench, answer: Node) -> Iterator[str]:
     """The truth adds up to 1 over one of its own indices."""
-    for span in bench.key.free if isinstance(bench.key, PlateKey) else ():
+    for span in bench.key.free:
         own, true = (Reduction("sum", formula, span) for formula in (answer, bench.truth))
         if all(bench.value(true, env) == 1 for env, _ in bench.examples):
             totals = (bench.value(own, env) for env, _ in bench.examples)
