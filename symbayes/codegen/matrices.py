@@ -15,9 +15,9 @@ from symbayes.numeric.embedded import concave, factors, groups, iterating, shape
 from symbayes.numeric.matrices.function import MatrixCode
 from symbayes.numeric.matrices.iteration import MixtureCode
 from symbayes.numeric.matrices.tasks import Task, task_of
+from symbayes.numeric.naming import Namer, identifier
 from symbayes.numeric.plates import constants
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import Namer, identifier
 from symbayes.solving import Solved, solve
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import add

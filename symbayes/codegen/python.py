@@ -6,29 +6,28 @@ from contextlib import suppress
 from functools import lru_cache, partial, partialmethod, update_wrapper
 from itertools import takewhile
 from keyword import iskeyword
-from textwrap import fill
 from typing import Any
 
 from symbayes.codegen.assembling import assembled
 from symbayes.codegen.job import Job
-from symbayes.derivation.result import Result
+from symbayes.derivation.result import Result, Solution
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.evaluation import items_of
 from symbayes.numeric.frames import in_memory
 from symbayes.numeric.layout import WIDTH
+from symbayes.numeric.naming import Namer, Spelling, identifier
 from symbayes.numeric.numpy_code import RESERVED, NumpyCode, executed
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.streams import stream_of
 from symbayes.numeric.streams.numpy_code import accumulator_source
-from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.numeric.tasks import Task, nonzero_factors, with_given_statistics
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
 from symbayes.syntax.walk import mentions
 
 _ESTIMATE = "The results. Bad data, a failed condition or a loss of digits raise ValueError."
-_OF_BATCHES = "The results for one sample, or for each along `axis`. Bad data or no estimate give ValueError, or NaN."
+_OF_BATCHES = "The results, for each sample along `axis`. A failure raises ValueError, or is NaN with `nan_on_error`."
 
 
 def module(job: Job, accumulator: bool = False) -> str:
@@ -45,8 +44,9 @@ def _description(job: Job) -> list[str]:
     """The model and the formulas. Each condition is in the code, where it is checked."""
     title, _, _, *lines = takewhile("Conditions:".__ne__, job.description())
     model, results = lines[: lines.index("")], lines[lines.index("") + 2 :]
-    if len(model) == 1 and not job.problem.title:
-        return [f"Derived by symbayes for the model {model[0].strip()}", "", *filter(None, results)]
+    opening = f"Derived by symbayes for the model {model[0].strip()}"
+    if len(model) == 1 and not job.problem.title and len(opening) <= WIDTH - 3:
+        return [opening, "", *filter(None, results)]
     return [title, "", "Model:", *model, "Result:", *filter(None, results)]
 
 
@@ -73,13 +73,14 @@ def _likelihood(job: Job, main: Plan) -> Iterator[str]:
     facts = job.unimplied((*model.givens(), *nonzero_factors(model), *ranges))
     inside = tuple(Reduction("all", fact, span) if (span := domain.span_of(fact)) else fact for fact in supports)
     value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
+    given = [name for name in job.data_names if mentions(value, [name]) or name in model.observed]  # not the prior's
     with suppress(Inexpressible):
-        task = Task({"log_likelihood": value}, facts=facts, as_written=True)
-        plan = job.plan([task], job.data_names, unknown, finite=False)
+        task = Task({"log_likelihood": value}, facts=facts, is_likelihood=True)
+        plan = job.plan([task], given, unknown, finite=False)
         yield NumpyCode(plan, "log_likelihood").definition("Floats", "", "Constants included, and without any prior.")
         outputs = {identifier(plain(each)): model.log_likelihood for each in model.unknowns}
-        task = Task(outputs, facts=(*facts, *supports), slopes=True, as_written=True)
-        plan = job.plan([task], job.data_names, unknown, finite=False)
+        task = Task(outputs, facts=(*facts, *supports), slopes=True, is_likelihood=True)
+        plan = job.plan([task], given, unknown, finite=False)
         about = "The derivative of `log_likelihood` in each unknown, under that unknown's name."
         kind = "Estimate" if _fields(plan.outputs) == _fields(main.outputs) else "Score"
         source = NumpyCode(plan, "score").definition(kind, kind, about)
@@ -93,10 +94,17 @@ def _finds(job: Job) -> Iterator[str]:
             name = namer.fresh(f"find_{identifier(solution.results[0].name).lower()}")
             with suppress(Inexpressible):
                 plan = job.plan([task], job.data_names)
-                several = len(plan.outputs) > 1
-                about = " and ".join(map(plain, task.outputs.values())).replace("\\", "\\\\").replace('"', '\\"')
-                about = fill(about, WIDTH - 10)
-                yield NumpyCode(plan, name).definition("tuple[Floats, ...]" if several else "Floats", "", about, True)
+                about = _formulas(solution, task)
+                kind = "tuple[Floats, ...]" if len(plan.outputs) > 1 else "Floats"
+                yield NumpyCode(plan, name).definition(kind, "", about, True)
+
+
+def _formulas(solution: Solution, task: Task) -> str:
+    """A find's docstring: what it asks and, where that fits on the line, its formula."""
+    asked = ", ".join(result.name for result in solution.results)
+    whole = f"{asked} = {', '.join(map(plain, task.outputs.values()))}"
+    about = f"The lower and upper ends of {asked}." if any(each.bounds for each in solution.results) else f"{asked}."
+    return (whole if len(whole) <= WIDTH - 10 else about).replace("\\", "\\\\").replace('"', '\\"')
 
 
 def _from_statistics(job: Job) -> Iterator[str]:

@@ -8,14 +8,14 @@ from itertools import groupby
 from typing import Any
 
 from symbayes.model.families.tails import law_in
-from symbayes.numeric.compacting import compacted, printed_names, roots_of, with_ranges
+from symbayes.numeric.compacting import compacted, printed_names, roots_of, rounding_last, with_ranges
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, POWER, PRODUCT, SIGN, Code, FormulaPrinter
 from symbayes.numeric.layout import WIDTH, laid_out
+from symbayes.numeric.naming import Spelling
 from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan
 from symbayes.numeric.rounding import NAMED, is_growth
 from symbayes.numeric.scipy_laws import METHODS, TWINS
 from symbayes.numeric.searching import ROUTINES
-from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -39,7 +39,9 @@ from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 RESERVED = frozenset((*keyword.kwlist, "abs", "np", "special", "stats", "axis", "Estimate", "Score", *NAMED))
 INACCURATE = "rounding would leave fewer than 9 digits of"
 _TAKEN = (*RESERVED, "nan_on_error", "Array", "Floats", "ValueError", "self")
+_ON_ROUNDING = "# Refuse what rounding has spoilt. Each error is a first-order bound, in units of one rounding."
 _SHORT = 100  # the width up to which two steps share a line
+QUICKER = {"expit": "_expit({})", "logaddexp": "_log_add_exp({}, {})"}  # for what is called thousands of times
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 
 
@@ -53,12 +55,12 @@ class NumpyCode(FormulaPrinter):
     functions: Mapping[str, str] = {
         **{name: f"np.{name}({{}})" for name in (*AS_IN_LIBM, "sign", "abs")},
         **{name: f"special.{name}({{}})" for name in ("erf", "digamma")},
-        "expit": "_expit({})",
+        "expit": "special.expit({})",
         "atan": "np.arctan({})",
         "min": "np.minimum({}, {})",
         "max": "np.maximum({}, {})",
         "mod": "np.mod({}, {})",
-        "logaddexp": "_log_add_exp({}, {})",
+        "logaddexp": "np.logaddexp({}, {})",
         "weighted": "_weighted({}, {})",
         "lgamma": "special.gammaln({})",
         "trigamma": "special.zeta(2, {})",
@@ -143,6 +145,8 @@ class NumpyCode(FormulaPrinter):
     def call(self, node: Call) -> Code:
         if node.name == "abs" and self.plan.samples and not self.is_routine:  # quicker, but mypy needs an Array
             return f"abs({self.text(node.args[0])})", ATOM
+        if node.name in QUICKER and self.is_routine and not self.is_flat:
+            return QUICKER[node.name].format(*map(self.text, node.args)), ATOM
         if node.name not in METHODS:
             return super().call(node)
         law = law_in(node.args[0])
@@ -154,7 +158,7 @@ class NumpyCode(FormulaPrinter):
             for slot, each in law.parameters.items()
         }
         called = f"stats.{twin.format(method=METHODS[node.name], at=self.text(node.args[1]), **arguments)}"
-        return f"np.asarray({called})[()]", ATOM
+        return called, ATOM
 
     def definition(
         self, returns: str, wrapper: str, docstring: str = "", nan_option: bool = False, axis: bool = True
@@ -172,12 +176,16 @@ class NumpyCode(FormulaPrinter):
         return f"{self.name(given.name)}: ArrayLike{' | None = None' * given.optional}"
 
     def function_of(self, head: str, opening: list[str], wrapper: str, docstring: str) -> str:
-        lines, outputs = self.compact(self.plan.lines, [*self.plan.outputs.values()], keep=self.plan.finite)
+        lines, outputs = self.compact(
+            self.plan.lines, [*self.plan.outputs.values()], keep=self.plan.finite and bool(wrapper)
+        )
+        lines, rounding = rounding_last(lines, outputs)
         values = ", ".join(map(self.number_text, outputs))
         if self.plan.finite:
             values = f"{self.check}.results({values})"
             values = f"*{values}" if wrapper else values if outputs[1:] else f"{values}[0]"
-        body = [*opening, *self.body(lines), f"return {wrapper}({values})" if wrapper else f"return {values}"]
+        body = [*opening, *self.body(lines), *[_ON_ROUNDING] * bool(rounding[2:]), *self.steps(rounding)]
+        body.append(f"return {wrapper}({values})" if wrapper else f"return {values}")
         routines = [text for search in self.searches for text in self.routines(search)]
         return "\n\n\n".join([function_source(f'@np.errstate(all="ignore")\n{head}', body, docstring), *routines])
 
@@ -228,10 +236,10 @@ class NumpyCode(FormulaPrinter):
     ) -> tuple[list[Instruction], list[Node]]:
         def fits(step: Instruction | Sequence[Node]) -> bool:
             if isinstance(step, Let):
-                return len(f"{step.name} = {self.text(step.value)}") <= _SHORT
+                return len(f"{step.name} = {self.text(step.value)}") <= WIDTH - 4
             if isinstance(step, Check | Maximise):
-                return len(self.line(step)) <= WIDTH - 8
-            return len(", ".join(map(self.text, step))) <= _SHORT
+                return len(self.line(step)) <= WIDTH - (8 if isinstance(step, Check) and step.inputs else 4)
+            return len(", ".join(map(self.text, step))) <= (_SHORT if step[1:] else WIDTH - 11)
 
         return compacted(
             with_ranges(lines, [each.name for each in self.plan.inputs if each.optional]), outputs, fits, keep
@@ -239,7 +247,7 @@ class NumpyCode(FormulaPrinter):
 
     def body(self, lines: Sequence[Instruction]) -> Iterator[str]:
         """An optional input is read, if it is given, just before the first check on it."""
-        unread = {each.name: each for each in self.plan.inputs if each.optional} if not self.is_routine else {}
+        unread = {each.name: each for each in self.plan.inputs if each.optional}
         optional, steps, pending = {*unread}, list[tuple[str, str]](), list(lines)
 
         def guard(inputs: Iterable[str]) -> str:
@@ -264,12 +272,18 @@ class NumpyCode(FormulaPrinter):
             yield from [f"if {condition}:"] * bool(condition)
             yield from (f"{'    ' * bool(condition)}{text}" for _, text in group)
 
+    def steps(self, lines: Sequence[Instruction]) -> Iterator[str]:
+        pending = list(lines)
+        while pending:
+            yield self.paired(line, pending) if isinstance(line := pending.pop(0), Let) else self.line(line)
+
     def paired(self, let: Let, pending: list[Instruction]) -> str:
         """Its line, which it shares with a later one of the same form, as mean_t does with mean_y."""
         if is_growth(let.value):
             return f"{self.name(let.name)} = {self.text(let.value)}  # of a sum's rounding error, past 100 terms"
+        is_result = Name(let.name) in self.plan.outputs.values()
         later = {let.name, *(name for line in pending for name in _defined(line))}
-        for other in pending:
+        for other in () if is_result else pending:
             if isinstance(other, Let) and _form(other.value) == _form(let.value) and not mentions(other.value, later):
                 values = f"{self.number_text(let.value)}, {self.number_text(other.value)}"
                 if len(text := f"{self.name(let.name)}, {self.name(other.name)} = {values}") <= _SHORT:
@@ -296,12 +310,9 @@ class NumpyCode(FormulaPrinter):
         ends = zip(search.unknowns, search.lower, search.upper, strict=True)
         bounds = ", ".join(f'"{self.name(name)}": ({self.text(low)}, {self.text(high)})' for name, low, high in ends)
         samples = [self.name(each.name) for each in self.plan.inputs if each.span and not each.optional]
-        passed = {
-            "columns": map(self.name, search.columns),
-            "constants": map(self.number_text, search.constants.values()),
-        }
-        arguments = [self.check, own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
-        arguments += (f"{key}=[{', '.join(each)}]" for key, each in passed.items())
+        passed = map(self.name, search.columns), map(self.number_text, search.constants.values())
+        arguments = [self.check, own.get("terms") or own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
+        arguments += (f"[{', '.join(each)}]" for each in passed)
         arguments += [f"samples=[{', '.join(samples)}]"] * (not search.has_one_peak)
         arguments += [f"whole={search.whole}"] * (search.whole is not None)
         arguments += ["concave=True"] * (search.concave and not search.has_one_peak)
@@ -325,8 +336,9 @@ class NumpyCode(FormulaPrinter):
         parameters = ", ".join(f"{self.name(name)}: {kind}" for name, kind in kinds.items())
         self.is_routine, self.is_flat = True, search.has_one_peak
         for kind, routine in search.routines.items():
-            lines, outputs = self.compact(routine.lines, [*routine.outputs], keep=True)
-            body = [*self.body(lines), f"return {', '.join(map(self.number_text, outputs))}{',' * (len(outputs) == 1)}"]
+            lines, outputs = self.compact(routine.lines, [*routine.outputs], keep=kind != "terms")
+            values = [*map(self.number_text, outputs)]
+            body = [*self.steps(lines), f"return {', '.join(values) if values[1:] else _tuple(values)}"]
             head = f"def {self.routine_name(kind, search)}({parameters}) -> tuple[Floats, ...]:"
             yield function_source(head, body, ROUTINES[kind])
         self.is_routine = self.is_flat = False

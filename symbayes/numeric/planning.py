@@ -1,6 +1,6 @@
 """From formulas to a plan: checks on the data, then the conditions, any search, and the outputs."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from symbayes.algebra.signs import Facts, follows
@@ -8,24 +8,29 @@ from symbayes.model.problem import Problem
 from symbayes.numeric.centring import centred
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.exact import Exact, as_fraction
+from symbayes.numeric.gathering import gathered
 from symbayes.numeric.lowering import lowered
+from symbayes.numeric.naming import Namer, identifier
 from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan, Routine
 from symbayes.numeric.refusals import demand
 from symbayes.numeric.rounding import TINY, Errors, tolerant
 from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
-from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
-from symbayes.numeric.tasks import Task, with_hats
-from symbayes.numeric.terms import cancelled, collected, has_sum, size_of
+from symbayes.numeric.subexpressions import CommonSubexpressions
+from symbayes.numeric.tasks import Task, is_hat, with_hats
+from symbayes.numeric.terms import cancelled, factors_of, has_sum, size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
+    ONE,
     ZERO,
     Add,
+    Alias,
     Call,
     Div,
     Indexed,
     IndexRange,
+    Logic,
     Mul,
     Name,
     Neg,
@@ -81,14 +86,29 @@ class _Planner:
         self.domain, self.tasks, self.renamed = InputDomain(problem, checked), tasks, renamed
         self.constants = Exact(problem, {name: literal(number) for name, number in fixed.items()})
         self.samples = problem.scope.samples
+        self.shorter: dict[Node, Node] = {}  # for prepared estimates, see `by_substitution`
 
     def prepared(self, root: Node) -> Node:
         root = self.domain.standard(self.folded(without_aliases(root)))
         if isinstance(root, Rel) and len(root.ops) == 1 and all(map(has_sum, root.terms)):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
-        root = root if self.tasks[0].as_written else rewrite(centred(root, self.domain), cancelled)
+        root = root if self.tasks[0].is_likelihood else rewrite(centred(root, self.domain), cancelled)
         root = _with_sums(substitute(lowered(root, self.domain), self.renamed))
-        return rewrite(root, _without_root) if self.renamed else root
+        return substitute_everywhere(rewrite(root, _without_root) if self.renamed else root, self.shorter)
+
+    def by_substitution(self, formula: Node) -> Node | None:
+        """An estimate that is linear in others, as an intercept is in the slopes, prepared with those kept whole."""
+        while isinstance(formula, Alias):
+            formula = formula.meaning
+        top = formula.top if isinstance(formula, Div) else formula
+        factors = [factors_of(term).above for term in top.terms] if isinstance(top, Add) else []
+        hats = dict.fromkeys(part for own in factors for part in own if is_hat(part))
+        marks: dict[Node, Node] = {hat: Name(f"#{place}") for place, hat in enumerate(hats)}
+        inner = outermost(marked := substitute(formula, marks), (Reduction, Call, Pow, Alias))
+        if not hats or any(mentions(part, names(*marks.values())) for part in inner):
+            return None
+        whole = {mark: self.by_substitution(hat) or self.prepared(hat) for hat, mark in marks.items()}
+        return substitute(self.prepared(marked), whole)
 
     def folded(self, root: Node) -> Node:
         """With each constant that could cancel worked out now, at whatever precision it takes."""
@@ -133,11 +153,18 @@ class _Planner:
             blamed = tuple(name for name in used if name in own) or tuple(name for name in used if name not in fixed)
             if blamed and there.issuperset(used) and not follows(fact, Facts()):
                 holds = tolerant(fact, self.prepared, self.domain, lenient=True)
-                checks.append(Check(holds, demand(fact), self.domain.span_of(holds), blamed))
+                checks.append(Check(holds, demand(self.in_squares(fact)), self.domain.span_of(holds), blamed))
         for condition in dict.fromkeys((*self.lengths(), *(each for task in self.tasks for each in task.conditions))):
             holds = tolerant(without_aliases(condition), self.prepared, self.domain)
             checks.append(Check(holds, plain(with_hats(condition)), self.domain.span_of(holds)))
-        return list({check.holds: check for check in checks}.values())
+        return [*_without_repeats({check.holds: check for check in checks}.values())]
+
+    def in_squares(self, fact: Node) -> Node:
+        """The sign of sigma as that of sigma^2, where the square is the input."""
+        match fact:
+            case Rel((Name() as root, zero), (op,)) if zero == ZERO and root in self.renamed:
+                return relation(root**2, op, zero)
+        return fact
 
     def lengths(self) -> Iterable[Node]:
         """That each element picked by number, such as x[2], is there."""
@@ -147,6 +174,8 @@ class _Planner:
                 yield relation(self.samples[part.base].high, ">=", part.index)
 
     def plan(self, given: Collection[str], optional: Collection[str], fixed: Mapping[str, Node], finite: bool) -> Plan:
+        estimates = (formula for task in self.tasks for formula in task.outputs.values())
+        self.shorter = {self.prepared(each): own for each in estimates if (own := self.by_substitution(each))}
         inputs = self.inputs(given, optional, fixed)
         checks = self.checks(inputs, fixed)
         namer = Namer((*(each.name for each in inputs), *fixed, *names(*self.samples.values()), *self.domain.indices))
@@ -158,10 +187,7 @@ class _Planner:
                 boxes.append(box := box_of(task.search, self.domain, namer, task.thorough))
                 found = {unknown: _with_sums(formula) for unknown, formula in box.found.items()}
                 formulas = {name: substitute(formula, found) for name, formula in formulas.items()}
-            outputs |= {
-                name: collected(slope(f, name), self.domain.indices) if task.slopes else f
-                for name, f in formulas.items()
-            }
+            outputs |= self.likelihoods(formulas, task.slopes) if task.is_likelihood else formulas
 
         maybe = {each.name for each in inputs if each.optional}
         sure = [check.holds for check in checks if maybe.isdisjoint(check.inputs)]
@@ -175,7 +201,7 @@ class _Planner:
             Let(name, number) for name, number in fixed.items() if any(mentions(root, (name,)) for root in everything)
         ]
         common = CommonSubexpressions(self.domain, namer, roots, lines)
-        common.wish_for({"slope_" * self.tasks[0].slopes + identifier(name): each for name, each in outputs.items()})
+        common.wish_for({"score_" * self.tasks[0].slopes + identifier(name): each for name, each in outputs.items()})
         for check in checks:
             lines.append(replace(check, holds=common.share(check.holds)) if check.holds in sure else check)
         lines += [replace(check, holds=common.share(check.holds)) for check in before]
@@ -187,6 +213,15 @@ class _Planner:
         counts = frozenset(names(*self.samples.values())) & {each.name for each in inputs}
         positions = frozenset(index for root in everything for index in _bare(root, self.domain.indices))
         return Plan(inputs, tuple(lines), results, finite and not infinite, self.domain.indices, counts, positions)
+
+    def likelihoods(self, formulas: Mapping[str, Node], slopes: bool) -> dict[str, Node]:
+        """Each in its simplest form or, with `slopes`, its derivative in the unknown of its name."""
+        model = self.domain.problem.model
+        unknowns = self.new_names(*model.unknowns) if model else []
+        found = {name: gathered(formula, self.domain, unknowns) for name, formula in formulas.items()}
+        for name, formula in found.items() if slopes else ():
+            found[name] = gathered(slope(formula, name), self.domain, unknowns, is_score=True)
+        return found
 
     def accuracy(self, results: Iterable[tuple[str, Node]]) -> list[Check]:
         """Each check is named for the first result that needs it."""
@@ -206,7 +241,7 @@ class _Planner:
         pairs = [sorted((j, k), key=box.unknowns.index) for j in box.unknowns for k in box.unknowns]
         titles = {
             "objective": ["value", "size"],
-            "slopes": [*(f"slope_{name}" for name in box.unknowns), *(f"curvature_{j}_{k}" for j, k in pairs)],
+            "slopes": [*(f"gradient_{name}" for name in box.unknowns), *(f"hessian_{j}_{k}" for j, k in pairs)],
         }
 
         def routine(kind: str, roots: Sequence[Node]) -> Routine:
@@ -221,6 +256,18 @@ class _Planner:
         return Maximise(
             box.unknowns, lower, upper, columns, constants, routines, box.whole, box.concave, box.has_one_peak
         )
+
+
+def _without_repeats(checks: Iterable[Check]) -> Iterator[Check]:
+    """Each without those of its parts that an earlier condition has settled."""
+    settled: set[Node] = set()
+    for check in checks:
+        if isinstance(check.holds, Logic) and check.holds.op == "and":
+            left = tuple(part for part in check.holds.children() if part not in settled) or (check.holds,)
+            check = replace(check, holds=Logic("and", left) if left[1:] else left[0])
+        if not check.inputs:
+            settled.add(check.holds)
+        yield check
 
 
 def _without_root(root: Node) -> Node:
@@ -239,6 +286,9 @@ def _with_sums(root: Node) -> Node:
     def change(part: Node) -> Node:
         if isinstance(part, Reduction) and part.op == "mean" and isinstance(part.span, IndexRange):
             return Div(Reduction("sum", part.body, part.span), size_of(part.span))
+        match part:
+            case Div(top, Div(Reduction("sum") as total, Name() as size)) if top == ONE:
+                return size / total
         return part
 
     return rewrite(root, change)

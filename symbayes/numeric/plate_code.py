@@ -7,10 +7,10 @@ from functools import cached_property
 from symbayes.derivation.stages import Ordinary, Recipe, Rows, Stage
 from symbayes.model.plates.indices import shift_of
 from symbayes.model.problem import Estimate, Problem
+from symbayes.numeric.naming import Spelling
 from symbayes.numeric.numpy_code import RESERVED
 from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import NoValue
-from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.tasks import task_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num

@@ -6,7 +6,6 @@ to the value itself, so it is 0 unless something cancels or is amplified, and th
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import TypeGuard
 
 from symbayes.model.families.tails import law_in
 from symbayes.numeric.domain import InputDomain
@@ -15,6 +14,7 @@ from symbayes.numeric.terms import (
     degree,
     factors_of,
     has_sum,
+    is_abs,
     is_vast,
     size_of,
     summed,
@@ -81,6 +81,11 @@ def tolerant(condition: Node, lower: Callable[[Node], Node], domain: InputDomain
     gap = left if right == ZERO else Add((left, -right))
     if (error := Errors(domain, ties=True).error(gap)) == ZERO:
         return lowered
+    if op == ">" and isinstance(gap, Mul) and all(domain.side(factor) == 1 for factor in gap.factors):
+        doubtful = [each for each in gap.factors if Errors(domain, ties=True).error(each) != ZERO]
+        doubtful += (each for each in gap.factors if each not in doubtful and not domain.sign(each).positive)
+        tests = tuple(tolerant(relation(each, op, 0), lambda same: same, domain) for each in doubtful)
+        return Logic("and", tests) if tests[1:] else tests[0]
     # The check on digits has the error without ties, so that part is kept whole, to be computed once.
     untied = Errors(domain).error(gap)
     if isinstance(untied, Add) and isinstance(error, Add) and set(untied.terms) < set(error.terms):
@@ -308,13 +313,10 @@ class Errors:
         for part in dict.fromkeys(self.shifted(body)):
             shift, rate = self.shift(part), slope(substitute(body, {part: _SHIFTED}), _SHIFTED.id)
             rate, bend = (substitute(each, {_SHIFTED: part}) for each in (rate, slope(rate, _SHIFTED.id)))
-            errors.append(self.growth(shift) * shift * self.size(total_of("sum", rate, span)))
+            errors.append(_scaled((self.growth(shift), shift), total_of("sum", rate, span), self.size))
             if self.ties and bend != ZERO:
-                errors.append(
-                    ROUNDING
-                    * (shift.args[0] if _is_abs(shift) else shift) ** 2
-                    * self.size(total_of("sum", bend, span))
-                )
+                square = (shift.args[0] if is_abs(shift) else shift) ** 2
+                errors.append(_scaled((ROUNDING, square), total_of("sum", bend, span), self.size))
         return add(errors)
 
     def size(self, root: Node) -> Node:
@@ -326,10 +328,25 @@ class Errors:
         return root.map(self.size) if isinstance(root, Mul | Div) and self.domain.varies(root) else call("abs", root)
 
 
+def _scaled(factors: tuple[Node, ...], total: Node, size: Callable[[Node], Node]) -> Node:
+    """The factors times the size of `total`, with its number in front."""
+    parts = factors_of(total)
+    if parts.scale.denominator != 1 or not parts.scale:
+        return multiply((*factors, size(total)))
+    return multiply((node(abs(parts.scale)), *factors, size(parts._replace(scale=Fraction(1)).joined())))
+
+
 def _within(error: Node, scale: Node) -> Iterator[Node]:
     """That the error leaves 9 digits of the scale. A part of it that is the scale itself always does."""
     if (error := add(part for part in (error.terms if isinstance(error, Add) else (error,)) if part != scale)) != ZERO:
         yield relation(Mul((LEAST_KEPT, error)), "<=", scale)
+
+
+def is_bound(root: Node) -> bool:
+    """Whether it has a bound on rounding error among its terms."""
+    terms = root.terms if isinstance(root, Add) else (root,)
+    products = (term.operand if isinstance(term, Neg) else term for term in terms)
+    return any(isinstance(each, Mul) and each.factors[0] in (ROUNDING, LEAST_KEPT) for each in products)
 
 
 def is_growth(root: Node) -> bool:
@@ -338,10 +355,6 @@ def is_growth(root: Node) -> bool:
         case Call("sqrt", (Add((_, Div(_, bottom))),)):
             return bottom is _FEW_TERMS
     return False
-
-
-def _is_abs(root: Node) -> TypeGuard[Call]:
-    return isinstance(root, Call) and root.name == "abs"
 
 
 def _is_tail(root: Node) -> bool:

@@ -13,11 +13,21 @@ from symbayes.derivation.result import Search
 from symbayes.numeric.centring import centred
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.lowering import lowered
+from symbayes.numeric.naming import Namer, identifier
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.ruggedness import ceiling_of, has_corners, phases_in, residuals
 from symbayes.numeric.slopes import slope
-from symbayes.numeric.subexpressions import Namer, identifier
-from symbayes.numeric.terms import collected, divided, factors_of, size_of, terms_of, weighted
+from symbayes.numeric.terms import (
+    collected,
+    distributed,
+    divided,
+    factors_of,
+    is_abs,
+    size_of,
+    summed,
+    terms_of,
+    weighted,
+)
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     INFINITY,
@@ -42,10 +52,11 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, rewrite, substitute
+from symbayes.syntax.walk import mentions, names, outermost, rewrite, substitute
 
 ROUTINES = {
     "objective": "What is maximised, and the size of the terms in it, which bounds its rounding error.",
+    "terms": "The terms of what is maximised. Their sizes bound its rounding error.",
     "slopes": "The objective's gradient, then its Hessian by rows.",
     "residuals": "Each difference whose zero may mark a narrow peak, followed by its gradient.",
     "oscillation": "The fastest phase's radians per unit of each unknown, then a ceiling on the objective.",
@@ -71,16 +82,19 @@ class Box:
     def _fixed(self, root: Node) -> Iterator[Node]:
         if isinstance(root, Reduction) and mentions(root.body, self.unknowns):
             yield from self._fixed(root.body)
-        elif mentions(root, self.unknowns) or isinstance(root, Neg | Rel | Logic) or _is_size(root):
+        elif (
+            mentions(root, self.unknowns) or isinstance(root, Neg | Rel | Logic) or is_abs(root) or _is_arithmetic(root)
+        ):
             for child in root.children():
                 yield from self._fixed(child)
         elif names(root):
             yield root
 
 
-def _is_size(root: Node) -> bool:
-    """The absolute value of a constant that the objective has anyway."""
-    return isinstance(root, Call) and root.name == "abs"
+def _is_arithmetic(root: Node) -> bool:
+    """A sum or product of single numbers, which costs nothing to repeat and has no good name."""
+    columns = (part for part in outermost(root, (Indexed, Reduction)) if isinstance(part, Indexed))
+    return isinstance(root, Add | Mul) and not any(columns)
 
 
 @dataclass(slots=True)
@@ -151,11 +165,11 @@ def box_of(search: Search, domain: InputDomain, namer: Namer, thorough: bool) ->
     rates = [_fastest([slope(phase, name) for phase in phases], domain) for name in moving if phases]
     ceiling = [ready(ceiling_of(domain.standard(search.objective), own, domain))] if phases else []
     value, *slopes = (collected(_averaged(root, moving), domain.indices) for root in (value, *gradient, *hessian))
-    allowed = (
-        Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside and not has_one_peak else value
-    )
+    slopes = [rewrite(root, _with_expit_slope) for root in slopes]
+    allowed = Choice(value, Logic("and", tuple(dict.fromkeys(inside))), -INFINITY) if inside else value
     routines = {
-        "objective": (allowed, _size(value, moving, {size_of(span) for span in domain.spans.values()})),
+        "objective": () if has_one_peak else (allowed, _size(value, moving, domain)),
+        "terms": tuple(_terms(value, moving)) if has_one_peak else (),
         "slopes": tuple(slopes),
         "residuals": tuple(part for each in inner for part in (each, *(slope(each, name) for name in moving))),
         "oscillation": tuple(_averaged(root, moving) for root in (*rates, *ceiling)),
@@ -163,6 +177,15 @@ def box_of(search: Search, domain: InputDomain, namer: Namer, thorough: bool) ->
     routines = {name: outputs for name, outputs in routines.items() if outputs}
     integer = next(iter(whole), None)
     return Box(moving, tuple(lower), tuple(upper), routines, found, integer, search.concave, has_one_peak, tuple(clear))
+
+
+def _with_expit_slope(root: Node) -> Node:
+    """A product with expit(u) expit(−u) as one factor, which the Hessian's entries then share."""
+    factors = root.factors if isinstance(root, Mul) else ()
+    pair = tuple(part for part in factors if isinstance(part, Call) and part.name == "expit")
+    if len(pair) == 2 < len(factors) and pair[0].args == (-pair[1].args[0],):
+        return Mul((Mul(pair), *(part for part in factors if part not in pair)))
+    return root
 
 
 def _fastest(rates: list[Node], domain: InputDomain) -> Node:
@@ -280,21 +303,44 @@ def _averaged(root: Node, unknowns: tuple[str, ...]) -> Node:
     return rewrite(root, change)
 
 
-def _size(root: Node, unknowns: tuple[str, ...], sizes: set[Node]) -> Node:
+def _terms(root: Node, unknowns: tuple[str, ...]) -> Iterator[Node]:
+    """Multiplied out as far as they move with the unknowns, and so can cancel."""
+    for term in terms_of(root):
+        for part in factors_of(term).above:
+            match part:
+                case Reduction("mean", Add() as body, IndexRange() as span) if mentions(body, unknowns):
+                    pieces = summed("mean", body, span)
+                case Add() if mentions(part, unknowns):
+                    pieces = part
+                case _:
+                    continue
+            yield from _terms(distributed(divided(term, part), pieces), unknowns)
+            break
+        else:
+            yield term
+
+
+def _size(root: Node, unknowns: tuple[str, ...], domain: InputDomain) -> Node:
     """What the value would be if none of its terms cancelled: its rounding error is in proportion."""
     match root:
         case Num():
             return root
         case Neg(operand):
-            return _size(operand, unknowns, sizes)
+            return _size(operand, unknowns, domain)
         case Add(terms) if mentions(root, unknowns):
-            return add(_size(term, unknowns, sizes) for term in terms)
+            return add(_size(term, unknowns, domain) for term in terms)
         case Call("weighted", (weight, rest)):
-            return Choice(ZERO, relation(weight, "=", 0), _size(weight, unknowns, sizes) * _size(rest, unknowns, sizes))
+            return Choice(
+                ZERO, relation(weight, "=", 0), _size(weight, unknowns, domain) * _size(rest, unknowns, domain)
+            )
         case Mul() if mentions(root, unknowns):
-            return root.map(lambda part: _size(part, unknowns, sizes))
+            return root.map(lambda part: _size(part, unknowns, domain))
         case Div(top, bottom) if mentions(root, unknowns):
-            return _size(top, unknowns, sizes) / call("abs", bottom)
+            return _size(top, unknowns, domain) / _magnitude(bottom, domain)
         case Reduction("mean", Add() as body, span) if mentions(root, unknowns):
-            return Reduction("mean", _size(body, unknowns, sizes), span)
-    return root if root in sizes else call("abs", root)
+            return Reduction("mean", _size(body, unknowns, domain), span)
+    return _magnitude(root, domain)
+
+
+def _magnitude(root: Node, domain: InputDomain) -> Node:
+    return root if isinstance(root, Name) and domain.sign(root).nonnegative else call("abs", root)

@@ -71,6 +71,8 @@ def slope(root: Node, name: str) -> Node:
             return add(times(*parts[:k], slope(part, name), *parts[k + 1 :]) for k, part in enumerate(parts))
         case Div(top, bottom):
             return divided(slope(top, name), bottom) - times(root, divided(slope(bottom, name), bottom))
+        case Pow(Div(top, bottom), Name() as exponent) if not mentions(top * exponent, (name,)):
+            return -times(exponent, root, divided(slope(bottom, name), bottom))
         case Pow(base, exponent) if not mentions(exponent, (name,)):
             power = literal(exponent)
             return times(exponent, base ** (exponent - 1 if power is None else node(power - 1)), slope(base, name))

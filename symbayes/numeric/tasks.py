@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TypeGuard
 
 from symbayes.derivation.result import Result, Search, Solution, Status
 from symbayes.errors import SymbayesError
@@ -51,7 +52,7 @@ class Task:
     slopes: bool = False  # each output is to be differentiated in the input of its own name
     strict: bool = False  # even an output that the data cancel to near 0 must keep 9 digits
     thorough: bool = False  # the search is to use every start, and so can say why there is no maximum
-    as_written: bool = False  # sums are not centred
+    is_likelihood: bool = False  # its like terms are gathered, and its sums are not centred
 
     @property
     def formulas(self) -> list[Node]:
@@ -225,8 +226,13 @@ def missing(problem: Problem, task: Task, solution: Solution, values: Collection
     return [name for name in absent if name not in sizes]
 
 
+def is_hat(root: Node) -> TypeGuard[Alias]:
+    """Whether it is another estimate, which the derivation shows by name."""
+    return isinstance(root, Alias) and isinstance(root.shown, Call) and root.shown.name == "hat"
+
+
 def with_hats(root: Node, own: bool = False) -> Node:
     """With the other estimates by name, as the derivation shows them."""
-    if isinstance(root, Alias) and isinstance(root.shown, Call) and root.shown.name == "hat" and not own:
-        return root.shown.args[0]
+    if is_hat(root) and not own:
+        return next(root.shown.children())
     return root.meaning.map(with_hats) if isinstance(root, Alias) else root.map(with_hats)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from symbayes.syntax.tree import (
     TWO,
@@ -90,6 +90,7 @@ def collected(root: Node, indices: Collection[str]) -> Node:
         if not isinstance(part, Add):
             return cancelled(part)
         scales: dict[Product, Fraction] = {}
+        part = part if mentions(part, indices) else Add(tuple(terms_of(part)))
         for product in map(factors_of, part.terms):
             key = product._replace(scale=Fraction(1))
             scales[key] = scales.get(key, Fraction(0)) + product.scale
@@ -97,6 +98,8 @@ def collected(root: Node, indices: Collection[str]) -> Node:
         return add(merged) if len(scales) < len(part.terms) else part
 
     def raised(part: Node) -> Node:
+        if isinstance(part, Mul) and not mentions(part, indices):
+            part = multiply(part.factors)
         if not isinstance(part, Mul) or not (repeated := {f for f in part.factors if part.factors.count(f) > 1}):
             return part
         powers = {f: f ** part.factors.count(f) for f in repeated if not mentions(f, indices)}
@@ -128,6 +131,10 @@ def weighted(weight: Node, root: Node) -> Node:
 
 def size_of(span: IndexRange) -> Node:
     return span.high if span.low == node(1) else span.high - span.low + 1
+
+
+def is_abs(root: Node) -> TypeGuard[Call]:
+    return isinstance(root, Call) and root.name == "abs"
 
 
 def is_product(root: Node) -> bool:

@@ -1,4 +1,5 @@
 import inspect
+import re
 import subprocess
 import sys
 
@@ -22,6 +23,9 @@ X, COUNTS = RANDOM.gamma(3, 2, 9), RANDOM.poisson(4, 9)
         ("x[i] ~ Logistic(m, s)", X, {"m": 900, "s": 0.5}, lambda m, s: stats.logistic.logpdf(X, m, s)),
         ("x[i] ~ Uniform(0, theta)", X, {"theta": 50}, lambda theta: stats.uniform.logpdf(X, 0, theta)),
         ("x[i] ~ Laplace(m, s)", X, {"m": 3, "s": 2}, lambda m, s: stats.laplace.logpdf(X, m, s)),
+        ("x[i] ~ LogNormal(m, v^2)", X, {"m": 1, "v2": 4}, lambda m, v: stats.lognorm.logpdf(X, v**0.5, 0, np.exp(m))),
+        ("x[i] ~ Pareto(scale=c, shape=a)", X, {"c": 0.1, "a": 3}, lambda c, a: stats.pareto.logpdf(X, a, 0, c)),
+        ("x[i] ~ Geometric(p)", COUNTS + 1, {"p": 0.3}, lambda p: stats.geom.logpmf(COUNTS + 1, p)),
     ],
 )
 def test_log_likelihood_and_score_agree_with_scipy(model, x, at, peer):
@@ -30,6 +34,46 @@ def test_log_likelihood_and_score_agree_with_scipy(model, x, at, peer):
     assert estimate.log_likelihood(x=x, **at) == pytest.approx(peer(*point).sum(), rel=1e-10)
     slopes = [(peer(*(point + h)) - peer(*(point - h))).sum() / (2 * h.sum()) for h in np.diag(point * 1e-6)]
     assert estimate.score(x=x, **at) == pytest.approx(slopes, rel=1e-5)
+
+
+T, SEEN = RANDOM.random(9), COUNTS % 2
+
+
+def censored(law):
+    return np.where(SEEN, law.logpdf(X), law.logsf(X))
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "peer"),
+    [
+        (
+            "x[i] ~ Bernoulli(1/(1 + exp(-(a + b*t[i]))))",
+            {"x": SEEN, "t": T},
+            lambda a, b: stats.bernoulli.logpmf(SEEN, 1 / (1 + np.exp(-a - b * T))),
+        ),
+        (
+            "x[i] ~ Poisson(exp(a + b*t[i]))",
+            {"x": COUNTS, "t": T},
+            lambda a, b: stats.poisson.logpmf(COUNTS, np.exp(a + b * T)),
+        ),
+        (
+            "x[i] ~ Weibull(shape=a, scale=b) censored if d[i] = 0; assume d[i] in {0, 1}",
+            {"x": X, "d": SEEN},
+            lambda a, b: censored(stats.weibull_min(a, scale=b)),
+        ),
+        (
+            "x[i] ~ Gamma(a, rate=b) weighted by w[i]",
+            {"x": X, "w": T},
+            lambda a, b: T * stats.gamma.logpdf(X, a, 0, 1 / b),
+        ),
+    ],
+)
+def test_gathering_like_terms_keeps_the_likelihood_and_its_score(model, data, peer):
+    estimate, point = symbayes.derive(model).function(), np.array([0.7, 1.3])
+    assert estimate.log_likelihood(**data, a=0.7, b=1.3) == pytest.approx(peer(*point).sum(), rel=1e-10)
+    slopes = [(peer(*(point + h)) - peer(*(point - h))).sum() / 2e-6 for h in np.eye(2) * 1e-6]
+    assert estimate.score(**data, a=0.7, b=1.3) == pytest.approx(slopes, rel=1e-5)
+    assert not re.search(r"\b(total|product|difference|average|ratio)\w* = ", estimate.source.split("class _Checks")[0])
 
 
 def test_log_likelihood_at_the_edges():

@@ -5,8 +5,8 @@ from functools import partial
 
 from symbayes.codegen.c.function import KEYWORDS, RESERVED, CFunction
 from symbayes.codegen.c.unit import Unit, block, member
+from symbayes.numeric.naming import Spelling
 from symbayes.numeric.plan import Let, Plan, Stream, Tally
-from symbayes.numeric.subexpressions import Spelling
 from symbayes.syntax.tree import ZERO, Add, Name, add
 
 

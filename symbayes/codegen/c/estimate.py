@@ -7,10 +7,10 @@ from symbayes.codegen.c.accumulator import add_accumulator
 from symbayes.codegen.c.function import KEYWORDS, RESERVED, CFunction
 from symbayes.codegen.c.unit import Unit, member
 from symbayes.codegen.job import Asked, Job
+from symbayes.numeric.naming import Namer, Spelling, identifier
 from symbayes.numeric.plan import Plan
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.streams import stream_of
-from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Name
 

@@ -8,10 +8,10 @@ from symbayes.codegen.c.helpers import HELPERS
 from symbayes.codegen.c.unit import Unit, block
 from symbayes.codegen.layout import complaint
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, RELATION, SUM, Code, FormulaPrinter
+from symbayes.numeric.naming import Spelling
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Instruction, Let, Plan
 from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, TINY, is_growth
-from symbayes.numeric.subexpressions import Spelling
 from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (

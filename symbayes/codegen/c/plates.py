@@ -6,8 +6,8 @@ from symbayes.codegen.c.function import KEYWORDS, RESERVED, CFunction
 from symbayes.codegen.c.unit import Unit, block, member
 from symbayes.codegen.plates import PlateJob
 from symbayes.derivation.stages import Ordinary, Rows, Stage
+from symbayes.numeric.naming import Namer, Spelling, identifier
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from symbayes.codegen.c.helpers import HELPERS
 from symbayes.codegen.layout import WIDTH, comment, wrapped
 from symbayes.errors import SymbayesError
-from symbayes.numeric.subexpressions import Namer, identifier
+from symbayes.numeric.naming import Namer, identifier
 
 _INDENT = "    "
 

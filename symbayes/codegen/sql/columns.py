@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from symbayes.codegen.sql.dialects import Dialect
 from symbayes.codegen.sql.formulas import SqlFormulas, in_primitives
 from symbayes.codegen.sql.magnitudes import Magnitudes
+from symbayes.numeric.naming import Namer, identifier
 from symbayes.numeric.plan import Check, Plan
-from symbayes.numeric.subexpressions import Namer, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     ONE,

@@ -8,8 +8,8 @@ from symbayes.codegen.sql.columns import Columns
 from symbayes.codegen.sql.formulas import OPPOSITE, SqlFormulas
 from symbayes.codegen.sql.observations import Table, faults_of, reading
 from symbayes.codegen.sql.text import Script, Select, aliased, fails, first_of
+from symbayes.numeric.naming import Namer, Spelling, identifier
 from symbayes.numeric.plan import Check, Plan
-from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.tree import Choice, IndexRange, Name, Node, Reduction, Rel
 from symbayes.syntax.walk import names
 

@@ -12,9 +12,9 @@ from symbayes.codegen.sql.passes import Query
 from symbayes.codegen.sql.query import compact, notes_on
 from symbayes.codegen.sql.text import Script, Select, aliased, first_of
 from symbayes.derivation.stages import Ordinary, Rows, Stage
+from symbayes.numeric.naming import Namer, Spelling, identifier
 from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import Namer, Spelling, identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Name, Neg, Node
 from symbayes.syntax.walk import literal

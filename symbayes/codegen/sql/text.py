@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from symbayes.codegen.layout import WIDTH, comment, wrapped
 from symbayes.codegen.sql.dialects import Dialect
-from symbayes.numeric.subexpressions import Namer
+from symbayes.numeric.naming import Namer
 
 
 @dataclass(frozen=True, slots=True)

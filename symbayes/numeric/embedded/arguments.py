@@ -16,8 +16,7 @@ class _Checks:
     def read(self, samples: dict[str, ArrayLike], /, **constants: ArrayLike) -> list[Array]:
         """The samples' size, then each argument as floats. Observations run along the first axis."""
         arrays, size = {name: np.asanyarray(given) for name, given in (samples | constants).items()}, 0
-        for name, values in arrays.items():
-            self.batch_ndim = max(self.batch_ndim, values.ndim - (name in samples))
+        self.batch_ndim = max([self.batch_ndim] + [each.ndim - (name in samples) for name, each in arrays.items()])
         for name, values in arrays.items():
             if values.dtype.kind in "cmM" or not values.size:
                 raise ValueError(f"{name} must be made of real numbers" if values.size else f"{name} is empty")
@@ -44,5 +43,5 @@ class _Checks:
 
     def results(self, *values: Floats) -> tuple[Floats, ...]:
         for value in values:
-            self.require(value * 0 == 0, "the result holds only if it is finite in floating point")
+            self.require(np.isfinite(value), "the result holds only if it is finite in floating point")
         return tuple(np.where(self.passed, each, np.nan)[()] for each in values) if self.nan_on_error else values

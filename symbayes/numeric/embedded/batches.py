@@ -29,6 +29,11 @@ def _for_each_sample(
     return np.moveaxis(found, -1, 0)
 
 
+def _height(terms: Sequence[Floats]) -> tuple[float, float]:
+    """The objective from its terms, and a bound on its rounding error."""
+    return float(value) if (value := sum(terms)) < np.inf else -np.inf, _PRECISION * float(np.abs(terms).sum() + 1)
+
+
 def _few_of(columns: list[Array]) -> list[Array]:
     return [each[:: len(each) // _FEW_ROWS or 1] for each in columns]
 

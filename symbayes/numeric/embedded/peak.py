@@ -14,6 +14,7 @@ from symbayes.numeric.embedded.batches import (
     Routine,
     _few_of,
     _for_each_sample,
+    _height,
     _inside,
 )
 
@@ -23,17 +24,12 @@ _LAST_STEP = 1e-5  # relative to the unknown: Newton's method leaves an error of
 class _Dome(NamedTuple):
     """An objective on a box. A bounded unknown moves on a logarithmic scale, which suits any units."""
 
-    objective: Routine
+    terms: Routine
     slopes: Routine
     lower: Array
     upper: Array
     data: list[Floats]
     few: list[Floats]  # the same, with long columns thinned out
-
-    def height(self, point: Array, data: list[Floats]) -> tuple[float, float]:
-        """The objective, and a bound on its rounding error."""
-        value, size = self.objective(*point, *data)
-        return float(value) if value < np.inf else -np.inf, _PRECISION * float(size + 1)
 
     def moved(self, point: Array, step: Array) -> Array:
         below, above = 1 / (point - self.lower), 1 / (self.upper - point)
@@ -53,7 +49,7 @@ class _Dome(NamedTuple):
 
         def depth(step: Array) -> tuple[float, Array]:
             there = self.moved(point, step * units)
-            return -self.height(there, self.data)[0], -self.derivatives(there)[0] * units
+            return -_height(self.terms(*there, *self.data))[0], -self.derivatives(there)[0] * units
 
         def hessian(step: Array) -> Array:
             return self.derivatives(self.moved(point, step * units))[1] * np.outer(units, units)
@@ -73,19 +69,20 @@ class _Dome(NamedTuple):
             axes = axes / np.sqrt(bends) / scale[:, None]  # a step along one loses half the square of its length
             step, units = axes @ (gradient @ axes), np.where(is_free, np.abs(point), 1)
             point, gain = self.moved(point, step / np.abs(step[~is_free]).max(initial=1)), gradient @ step
+            error = _height(self.terms(*point, *self.few))[1]
             if gain < last_gain / _CLEAR and (np.abs(step) < _LAST_STEP * units).all():
-                if ((axes**2).sum(axis=1) * self.height(point, self.few)[1] < 1e-9 * units**2).all():  # 9 digits
+                if ((axes**2).sum(axis=1) * error < 1e-9 * units**2).all():  # 9 digits
                     return point
-            elif last_gain / 4 <= gain <= self.height(point, self.few)[1]:  # only rounding moves it now
+            elif last_gain / 4 <= gain <= error:  # only rounding moves it now
                 return point if self.falls_away(point, axes) else None
             last_gain = gain
         return None
 
     def falls_away(self, point: Array, axes: Array) -> bool:
         """Whether it falls on all sides as its curvature says, which it does not where it only levels out."""
-        height, error = self.height(point, self.data)
+        height, error = _height(self.terms(*point, *self.data))
         steps = np.sqrt(2 * _CLEAR * error) * np.vstack([axes.T, -axes.T])
-        around = (self.height(self.moved(point, step), self.data) for step in steps)
+        around = (_height(self.terms(*self.moved(point, step), *self.data)) for step in steps)
         return all(abs((height - there) / (_CLEAR * error) - 1) < 0.2 and own < 2 * error for there, own in around)
 
     def top(self, point: Array) -> Array:
@@ -98,17 +95,17 @@ class _Dome(NamedTuple):
 
 
 def _peak(
-    check: _Checks, objective: Routine, slopes: Routine, bounds: Bounds, columns: list[Array], constants: list[Floats]
+    check: _Checks, terms: Routine, slopes: Routine, bounds: Bounds, columns: list[Array], constants: list[Floats]
 ) -> Array:
     """The maximiser within the bounds. The derivation proved that there is no second peak."""
 
     def fit(lower: Array, upper: Array, rows: list[Array], numbers: Array, _: object) -> Array:
         few = _few_of(rows)
-        dome = _Dome(objective, slopes, lower, upper, [*rows, *numbers], [*few, *numbers])
+        dome = _Dome(terms, slopes, lower, upper, [*rows, *numbers], [*few, *numbers])
         # A free unknown is guessed to be a location, and one that has a bound to be a scale or a rate.
         guesses = [(0, 1), *(pair for v in few if (sd := v.std()) for pair in ((v.mean(), sd), (0, 1 / sd)))]
         starts = [np.array([_inside(*ends, *each) for ends in zip(lower, upper, strict=True)]) for each in guesses]
-        start = max(starts, key=lambda point: dome.height(point, dome.few)[0]) if few else starts[0]
+        start = max(starts, key=lambda point: _height(terms(*point, *dome.few))[0]) if few else starts[0]
         if rows and len(rows[0]) > len(few[0]) and np.isfinite(near := dome._replace(data=dome.few).top(start)).all():
             start = near
         return dome.top(start) if (lower < upper).all() else start * np.nan

@@ -10,11 +10,11 @@ from symbayes.numeric.embedded.batches import (
     _CLEAR,
     _FAR,
     _NO_PEAK,
-    _PRECISION,
     Bounds,
     Routine,
     _few_of,
     _for_each_sample,
+    _height,
     _inside,
 )
 
@@ -28,7 +28,7 @@ def _crossing(slopes: Routine, data: list[Floats], low: float, high: float, poin
     at = cache(lambda value: slopes(np.float64(value), *data))
 
     def newton(value: float) -> float:
-        """The updome Newton step, which is nearly linear about the root. It is kept finite where there is no bend."""
+        """The uphill Newton step, which is nearly linear about the root. It is kept finite where there is no bend."""
         slope, curvature = map(float, at(value))
         return slope / max(abs(curvature), abs(slope) / (abs(value) + 1), 1 / _FAR**3)
 
@@ -46,7 +46,7 @@ def _crossing(slopes: Routine, data: list[Floats], low: float, high: float, poin
 
 
 def _root_of_slope(
-    check: _Checks, objective: Routine, slopes: Routine, bounds: Bounds, columns: list[Array], constants: list[Floats]
+    check: _Checks, terms: Routine, slopes: Routine, bounds: Bounds, columns: list[Array], constants: list[Floats]
 ) -> Array:
     """The global maximiser, since the derivation proved that the objective has no second peak."""
 
@@ -56,12 +56,12 @@ def _root_of_slope(
         if rows and np.size(few[0]) < rows[0].size and np.isfinite(near := _crossing(slopes, few, low, high, start)[0]):
             start = near
         root, curvature = np.array(_crossing(slopes, data, low, high, start))
-        error = _PRECISION * (objective(root, *few)[1] + 1)
+        error = _height(terms(root, *few))[1]
         if error < -1e-9 * curvature * min(abs(root), root - low, high - root) ** 2:  # it is sharp to 9 digits
             return root
         # Else it must fall on both sides as its curvature says, which it does not where it only levels out.
         step = np.sqrt(-2 * _CLEAR * error / curvature)
-        left, top, right = (objective(root + side * step, *data)[0] for side in (-1, 0, 1))
+        left, top, right = (_height(terms(root + side * step, *data))[0] for side in (-1, 0, 1))
         return root if all(0.8 < (top - each) / (_CLEAR * error) < 1.2 for each in (left, right)) else np.nan
 
     found = _for_each_sample(check, fit, bounds, columns, constants)

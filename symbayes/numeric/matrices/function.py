@@ -10,8 +10,8 @@ from symbayes.numeric.matrices.reading import Reading
 from symbayes.numeric.matrices.searching import at_optimum
 from symbayes.numeric.matrices.tasks import Task
 from symbayes.numeric.matrices.writing import Writer
+from symbayes.numeric.naming import Spelling, identifier
 from symbayes.numeric.numpy_code import RESERVED, function_source
-from symbayes.numeric.subexpressions import Spelling, identifier
 from symbayes.syntax.walk import names
 
 _TAKEN = (*RESERVED, "len", "int", "map", "Any")

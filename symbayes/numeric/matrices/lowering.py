@@ -12,9 +12,9 @@ from symbayes.numeric.matrices.forms import MANY, Forms, count_of
 from symbayes.numeric.matrices.least_squares import with_fits
 from symbayes.numeric.matrices.ordering import halves
 from symbayes.numeric.matrices.program import Code, Program
-from symbayes.numeric.numpy_code import NumpyCode
+from symbayes.numeric.naming import identifier
+from symbayes.numeric.numpy_code import QUICKER, NumpyCode
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import identifier
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
     ONE,
@@ -44,6 +44,7 @@ from symbayes.syntax.walk import literal, mentions, names
 
 _ENTRYWISE = {
     **NumpyCode.functions,
+    **QUICKER,
     "sigmoid": "_expit({})",
     "softmax": "np.exp(_log_softmax({}))",
     "log softmax": "_log_softmax({})",

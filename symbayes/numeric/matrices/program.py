@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from symbayes.numeric.subexpressions import Namer
+from symbayes.numeric.naming import Namer
 
 _LONGEST = 72  # characters of an expression that has no name
 

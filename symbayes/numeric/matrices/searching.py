@@ -6,8 +6,8 @@ from symbayes.derivation.result import Search
 from symbayes.numeric.matrices.forms import count_of
 from symbayes.numeric.matrices.program import Code
 from symbayes.numeric.matrices.writing import Writer
+from symbayes.numeric.naming import identifier
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.subexpressions import identifier
 from symbayes.syntax.tree import Indexed, Node, Pow
 from symbayes.syntax.walk import names
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import comb
 
+from symbayes.numeric.naming import Namer
 from symbayes.numeric.plan import Let
 from symbayes.numeric.streams.statistics import Moments, Statistics
-from symbayes.numeric.subexpressions import Namer
 from symbayes.numeric.terms import times
 from symbayes.syntax.tree import ONE, ZERO, Add, Choice, Indexed, Name, Node, Reduction, add, call, equal, node
 from symbayes.syntax.walk import substitute, substitute_everywhere, without_indices

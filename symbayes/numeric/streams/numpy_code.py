@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from symbayes.numeric.compacting import roots_of
 from symbayes.numeric.layout import laid_out
+from symbayes.numeric.naming import identifier
 from symbayes.numeric.numpy_code import NumpyCode, function_source, indented
 from symbayes.numeric.plan import Input, Plan, Stream, Tally
 from symbayes.numeric.streams.merging import SIDES
-from symbayes.numeric.subexpressions import identifier
 from symbayes.syntax.walk import names
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from symbayes.model.problem import Problem
 from symbayes.numeric.domain import InputDomain
+from symbayes.numeric.naming import Namer, identifier
 from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan, Stream, Tally
 from symbayes.numeric.refusals import CannotStream
 from symbayes.numeric.rounding import ROUNDING
 from symbayes.numeric.streams.merging import SIDES, of_batch, of_row, of_two
 from symbayes.numeric.streams.statistics import Statistics
-from symbayes.numeric.subexpressions import CommonSubexpressions, Namer, identifier
+from symbayes.numeric.subexpressions import CommonSubexpressions
 from symbayes.numeric.terms import cancelled
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (

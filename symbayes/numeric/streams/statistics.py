@@ -12,8 +12,8 @@ from typing import NamedTuple, TypeGuard
 
 from symbayes.numeric.centring import is_zero
 from symbayes.numeric.domain import InputDomain
+from symbayes.numeric.naming import Namer, suggestion, words_for
 from symbayes.numeric.refusals import CannotStream
-from symbayes.numeric.subexpressions import Namer, suggestion, words_for
 from symbayes.numeric.terms import Product, divided, factors_of, times
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
