@@ -9,20 +9,7 @@ from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support, looked_up
 from symbayes.syntax import tree
 from symbayes.syntax.relations import is_plainly
-from symbayes.syntax.tree import (
-    ONE,
-    ZERO,
-    Call,
-    Choice,
-    Group,
-    Indexed,
-    Name,
-    Node,
-    Rel,
-    call,
-    equal,
-    multiply,
-)
+from symbayes.syntax.tree import ONE, ZERO, Call, Choice, Group, Indexed, Name, Node, Rel, call, equal, multiply
 from symbayes.syntax.walk import literal, mentions, outermost, rewrite, substitute, walk
 
 _MOST = 32  # a law with more cases is left whole

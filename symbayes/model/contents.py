@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import partial, reduce
-from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, pairwise
 
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.files import Folder, Source
+from symbayes.limits import LIMITS
 from symbayes.model.bif import Conditional, load_bif
 from symbayes.model.families.collection import with_clauses
 from symbayes.model.families.construction import build_law, is_bare_square
@@ -21,6 +21,7 @@ from symbayes.model.optimisation import height, optimisation_in, with_constraint
 from symbayes.model.problem import Structure
 from symbayes.model.questions import is_about_model
 from symbayes.model.statements import Statement
+from symbayes.model.symbols import CYCLE, parents_first
 from symbayes.model.timeline import Repeated, processes_in
 from symbayes.model.values import values_as_events
 from symbayes.syntax.printing import plain
@@ -45,7 +46,7 @@ from symbayes.syntax.tree import (
     Rel,
     equal,
 )
-from symbayes.syntax.walk import CONSTANTS, literal, mentions, names, substitute, walk, without_indices
+from symbayes.syntax.walk import CONSTANTS, items_in, literal, mentions, names, substitute, walk, without_indices
 
 
 @contextmanager
@@ -179,9 +180,7 @@ class Contents:
             nodes = (_for_each(statement.kind, nodes[0], statement.span.map(resolve)),)
         self.order |= dict.fromkeys(names(*nodes, *given))
         match statement.kind:
-            case "fact" if (
-                self.sense and statement.typed == "constraint" and isinstance(nodes[0], Rel) and nodes[0].ops == ("=",)
-            ):
+            case "fact" if self.sense and statement.typed == "constraint" and getattr(nodes[0], "ops", ()) == ("=",):
                 self.facts.append(nodes[0])
             case "minimize" | "maximize":
                 self.likelihoods.append(Call("exp", (height(nodes[0], self.sense),)))
@@ -256,12 +255,12 @@ class Contents:
     def draw(self, parts: Iterable[Node]) -> None:
         """Each part is a pair of a parent and its child, or one variable."""
         for part in parts:
-            ends = part.items if isinstance(part, Group) else (part,)
+            ends = items_in(part)
             if not all(isinstance(each, Name) for each in ends):
                 raise SymbayesError("a network joins names, as in network A -> C, B -> C.")
             first, *others = names(*ends)
             if ends[1:] and not others:
-                raise SymbayesError(f"The network has a cycle: {first} → {first}. No variable may be its own ancestor.")
+                raise SymbayesError(CYCLE.format(f"{first} → {first}"))
             self.drawn |= dict.fromkeys((first, *others))
             self.edges |= {(first, child): None for child in others}
 
@@ -349,14 +348,12 @@ class Contents:
             self.order |= dict.fromkeys(names(*weights, *group, law.stated))
 
     def order_definitions(self) -> None:
-        needs = {
-            name: [each for each in names(meaning) if each in self.definitions]
-            for name, meaning in self.definitions.items()
-        }
-        try:
-            self.definitions = {name: self.definitions[name] for name in TopologicalSorter(needs).static_order()}
-        except CycleError as cycle:
-            raise SymbayesError(f"These definitions go round in a circle: {' → '.join(cycle.args[1])}.") from None
+        needs = {name: [n for n in names(each) if n in self.definitions] for name, each in self.definitions.items()}
+        ordered, sizes = parents_first(needs, "These definitions go round in a circle: {}."), dict[Node, int]()
+        self.definitions = {name: self.definitions[name] for name in ordered}
+        for name, meaning in self.definitions.items():  # each may double the size of the last
+            sizes[Name(name)] = sum(sizes.get(part, 1) for part in walk(meaning))
+            LIMITS.require("characters", sizes[Name(name)], f"With its definitions put in, {name} is too long")
 
     def expanded(self, node: Node) -> Node:
         """With every definition put in."""
@@ -368,6 +365,7 @@ class Contents:
     def settle_constants(self, as_data: bool) -> None:
         """`m = 10` gives a model its data, and is simply put into any other problem."""
         numbers = {name: number for name in self.definitions if not names(number := self.expanded(Name(name)))}
+        values: dict[Node, Node] = {}
         for name, number in numbers.items():
             del self.definitions[name]
             if as_data:
@@ -375,10 +373,12 @@ class Contents:
             elif name in self.places or name in self.ranges or name in self.random:
                 self.facts.append(equal(Name(name), number))
             else:
-                self.change(lambda node: substitute(node, {Name(name): number}))  # noqa: B023
-                self.fixed[name] = number
+                self.fixed[name] = values[Name(name)] = number
+        if values:
+            self.change(partial(substitute, replacements=values))
 
-    def change(self, change: Callable[[Node], Node]) -> None:
+    def change(self, change: Callable[[Node], Node], conditions: bool = True) -> None:
+        """Applies it to every formula. The `conditions` are those under which something is independent."""
         self.laws = [self.changed_law(law, change) for law in self.laws]
         self.likelihoods = list(map(change, self.likelihoods))
         self.facts = list(map(change, self.facts))
@@ -391,6 +391,8 @@ class Contents:
         self.ranges = {name: tuple(map(change, values)) for name, values in self.ranges.items()}
         self.goals = [replace(goal, nodes=tuple(map(change, goal.nodes))) for goal in self.goals]
         self.structures = [replace(each, members=tuple(map(change, each.members))) for each in self.structures]
+        if conditions:
+            self.structures = [replace(each, given=tuple(map(change, each.given))) for each in self.structures]
         self.scope = replace(self.scope, samples={name: span.map(change) for name, span in self.scope.samples.items()})
 
     def changed_law(self, law: Law, change: Callable[[Node], Node]) -> Law:

@@ -16,7 +16,7 @@ from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.reading.tokens import OPENING
 from symbayes.syntax.tree import TWO, Group, Indexed, Name, Neg, Node, Operator, Pow, Reduction, Text, call
-from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, walk
+from symbayes.syntax.walk import items_in, literal, mentions, names, outermost, rewrite, walk
 
 _EXAMPLE = "data x = [1.2, 0.4]"
 
@@ -101,6 +101,8 @@ def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[s
     for target, given in assignments:
         if isinstance(target, Pow) and target.exponent == TWO:
             target, given = target.base, call("sqrt", given)
+        if isinstance(target, Name) and not names(target):
+            raise SymbayesError(f"{target.id} has a meaning of its own, and takes no data. Use another name.")
         if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
             raise SymbayesError(cannot(f"take an element or a formula such as {plain(target)} as data", _EXAMPLE))
         name = names(target)[0]
@@ -158,7 +160,7 @@ def summaries_of(typed: Mapping[Node, Node], scope: Scope, given: Collection[str
 
 
 def _letters(given: Node) -> list[str]:
-    items = given.items if isinstance(given, Group) else (given,)
+    items = items_in(given)
     words = [item.id if isinstance(item, Name) else item.text for item in items if isinstance(item, Name | Text)]
     if len(words) < len(items) or words == ["pi"]:
         return []
@@ -186,11 +188,8 @@ def number_of(node: Node) -> Fraction:
         return exact
     if not names(node) and not any(isinstance(part, Text | Gather | Subscript) for part in walk(node)):
         with suppress(Undefined, ValueError):
-            return (
-                Fraction(number)
-                if isinstance(number := value(node, Environment({})), Fraction)
-                else Fraction(str(number))
-            )
+            number = value(node, Environment({}))
+            return number if isinstance(number, Fraction) else Fraction(str(number))
     raise SymbayesError(f"The data must be numbers, and {' '.join(names(node)) or 'one value'} is not.")
 
 

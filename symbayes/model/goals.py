@@ -77,10 +77,8 @@ def _is_of_long_sums(asked: Node, contents: Contents) -> bool:
 def goals_of(contents: Contents, model: Model | None) -> tuple[Goal, ...]:
     goals: dict[object, Goal] = {}
     only_plots = all(goal.kind == "plot" for goal in contents.all_goals) and not _plots_only_laws(contents)
-    only_plots &= {getattr(goal.nodes[0], "name", "") for goal in contents.all_goals} != {
-        "Power"
-    }  # it marks no estimate
-    if model and only_plots and (model.observations or model.likelihoods):
+    is_power = {getattr(goal.nodes[0], "name", "") for goal in contents.all_goals} == {"Power"}  # it marks no estimate
+    if model and only_plots and not is_power and (model.observations or model.likelihoods):
         goals["default"] = Estimate(model.unknowns, tuple(map(plain, model.unknowns)), _default_method(model))
     for statement in contents.goals:
         node = statement.nodes[0]
@@ -111,7 +109,7 @@ def _estimate(statement: Statement, method: str, earlier: Goal | None, contents:
         raise SymbayesError(f"a MAP needs a prior. Add one, as in {plain(model.unknowns[0])} ~ Beta(a, b).")
     others = {goal.typed or _default_method(model) for goal in contents.estimates} - {method}
     is_marked = method != _default_method(model) and (bool(others) or method == "MLE")
-    wanted = dict(zip(earlier.names, earlier.targets, strict=True)) if isinstance(earlier, Estimate) else {}
+    wanted = {}
     for typed in statement.nodes:
         target = contents.expanded(typed)
         if method == "MAP" and target not in model.unknowns:
@@ -121,7 +119,7 @@ def _estimate(statement: Statement, method: str, earlier: Goal | None, contents:
                 f"Type estimate {modes}, or estimate {plain(typed)} by MLE."
             )
         wanted[plain(typed) + (f" by {method}" if is_marked else "")] = target
-    return Estimate(tuple(wanted.values()), tuple(wanted), method)
+    return Estimate.of(wanted, method, earlier)
 
 
 def _curve(node: Node) -> Node:

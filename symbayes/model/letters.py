@@ -3,16 +3,19 @@
 from collections.abc import Container, Mapping, Sequence
 from itertools import chain, count
 
-from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Values
-from symbayes.syntax.walk import mentions, rewrite, substitute, walk
+from symbayes.model.symbols import ancestors
+from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, Node, Values
+from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
 
 def with_definitions(root: Node, definitions: Mapping[str, Node]) -> Node:
     """With each definition put in. A definition comes after those that it uses."""
-    for name in reversed(tuple(definitions)):
-        if mentions(root, (name,)):
-            root = substitute(root, {Name(name): definitions[name]})
-    return root
+    if not definitions or not mentions(root, definitions):
+        return root
+    used, meanings = ancestors(names(root), lambda name: names(definitions.get(name, ONE))), dict[Node, Node]()
+    for name in filter(used.__contains__, definitions):
+        meanings[Name(name)] = substitute(definitions[name], meanings)
+    return substitute(root, meanings)
 
 
 def with_elements(root: Node, element: Node, meaning: Node) -> Node:

@@ -14,8 +14,8 @@ from symbayes.model.optimisation import domain_of
 from symbayes.model.questions import holds_unknowns
 from symbayes.model.unknowns import asked_about, unknowns_of, variables_of
 from symbayes.syntax.printing import plain
-from symbayes.syntax.relations import closed, nonnegativity
-from symbayes.syntax.tree import ZERO, Call, Group, Mul, Name, Node, Pow, Rel, call, multiply, relation
+from symbayes.syntax.relations import closed, memberships, nonnegativity
+from symbayes.syntax.tree import ZERO, Call, Mul, Name, Node, Pow, Rel, call, multiply, relation
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
 
 
@@ -38,9 +38,7 @@ def model_of(contents: Contents) -> Model:
             priors.append(prior)
     unknowns = variables_of(contents) if contents.sense else unknowns_of(contents, observations, likelihoods, priors)
     observed = tuple(name for law in observations for name in law.names)
-    assumed = [contents.expanded(fact) for fact in contents.facts if fact not in probabilities]
-    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in contents.ranges.items())
-    assumed += map(contents.expanded, ranges)
+    assumed = [contents.expanded(f) for f in (*contents.facts, *memberships(contents.ranges)) if not has_operator(f)]
     labels = labels_in(observations, assumed)
     implied = [
         *(

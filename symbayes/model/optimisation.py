@@ -53,19 +53,32 @@ def height(objective: Node, sense: str) -> Node:
     return objective.operand if isinstance(objective, Neg) else Neg(objective)
 
 
-def optimisation_in(statements: Sequence[Statement], text: str) -> Statement | None:
-    """The problem's one `minimize` or `maximize`, beside which nothing is random."""
+def only_objective(statements: Sequence[Statement], text: str) -> Statement | None:
+    """The problem's one `minimize` or `maximize`."""
     own = [each for each in statements if each.kind in OPTIMISATIONS]
     for other in own[1:]:
         raise TextError("a problem has one objective. Keep each in a problem of its own.", text, other.at)
-    for statement in statements if own else ():
-        is_random = (isinstance(part, Operator) or getattr(part, "name", "") in QUESTIONS for part in statement.parts)
-        if statement.kind not in ("fact", "data", "vary", "constant", "real", "find", "prove", own[0].kind) or any(
-            is_random
-        ):
-            cause = f"{own[0].kind} takes a plain formula, with no laws, probabilities or estimates beside it."
-            raise TextError(f"{cause} For a mean such as E[(X - c)^2], find its formula first.", text, statement.at)
     return own[0] if own else None
+
+
+def optimisation_in(statements: Sequence[Statement], text: str) -> Statement | None:
+    """The same, in scalars, where nothing beside it may be random."""
+    if goal := only_objective(statements, text):
+        for statement in statements:
+            is_random = any(isinstance(p, Operator) or getattr(p, "name", "") in QUESTIONS for p in statement.parts)
+            if is_random or statement.kind not in (
+                "fact",
+                "data",
+                "vary",
+                "constant",
+                "real",
+                "find",
+                "prove",
+                goal.kind,
+            ):
+                cause = f"{goal.kind} takes a plain formula, with no laws, probabilities or estimates beside it."
+                raise TextError(f"{cause} For a mean such as E[(X - c)^2], find its formula first.", text, statement.at)
+    return goal
 
 
 def with_constraints_marked(statements: Sequence[Statement], goal: Statement) -> Iterator[Statement]:

@@ -9,8 +9,7 @@ from symbayes.errors import TextError
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.splitting import Piece, Span
-from symbayes.model.statements import Statement
-from symbayes.model.typed_goals import GOALS
+from symbayes.model.statements import GOALS, Statement
 from symbayes.model.wording import Part, Wording
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.reading import Scope

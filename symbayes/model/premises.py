@@ -16,7 +16,7 @@ from symbayes.model.resolving import ties_in
 from symbayes.model.symbols import Role, components, d_separated
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Call, Group, Name, Node, Operator, Text, relation
+from symbayes.syntax.tree import Call, Name, Node, Operator, Text, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk
 
@@ -82,8 +82,7 @@ def premises_of(problem: Problem) -> Iterator[Premise]:
         yield premise(Kind.LAW, statement := relation(law.subject, "~", law.written), statement)
     yield from _on_collection(problem)
     yield from (premise(Kind.LIKELIHOOD, each, each) for each in problem.likelihoods)
-    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
-    yield from (premise(_kind_of(problem.defined(fact), problem), fact, fact) for fact in (*problem.facts, *ranges))
+    yield from (premise(_kind_of(problem.defined(fact), problem), fact, fact) for fact in problem.stated)
     yield from (premise(Kind.STRUCTURE, each, *each.members, *each.given) for each in problem.structures)
     for name, word in declared(problem):
         yield premise(Kind.CONTINUITY, Text(f"assume {name} {word}"), Name(name))

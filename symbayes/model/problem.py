@@ -17,6 +17,7 @@ from symbayes.model.timeline import Timeline
 from symbayes.model.wording import Wording
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.relations import memberships
 from symbayes.syntax.tree import IndexRange, Node
 from symbayes.syntax.walk import literal
 
@@ -37,6 +38,13 @@ class Estimate:
     targets: tuple[Node, ...]
     names: tuple[str, ...]  # of the results: `sigma^2`, `theta by MLE`
     method: str  # "MLE", "MAP", "moments", "minimize" or "maximize"
+
+    @staticmethod
+    def of(wanted: Mapping[str, Node], method: str, earlier: Goal | None = None) -> Estimate:
+        """The targets by name, after those of an `earlier` statement."""
+        if isinstance(earlier, Estimate):
+            wanted = {**dict(zip(earlier.names, earlier.targets, strict=True)), **wanted}
+        return Estimate(tuple(wanted.values()), tuple(wanted), method)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +132,11 @@ class Problem:
     def supplied(self) -> set[str]:
         """The names that have data, or will have in each variant."""
         return {*self.data, *self.contents.supplied}
+
+    @property
+    def stated(self) -> tuple[Node, ...]:
+        """The facts, and the lists of values."""
+        return (*self.facts, *memberships(self.ranges))
 
     @property
     def order(self) -> tuple[str, ...]:

@@ -232,7 +232,7 @@ class _FunctionReader:
         if not any(isinstance(each, Name) and each.id in self.unknowns for each in (first, second)):
             self.points.update(names(first, second))
             return self.summed("sum", source, first * second)
-        if not (isinstance(first, Name) and isinstance(second, Name) and second.id in self.unknowns):
+        if not (isinstance(first, Name) and first != PI and isinstance(second, Name) and second.id in self.unknowns):
             raise self.refusal(source, "an unknown vector only in X @ w or w @ w")
         self.vectors |= {first.id, second.id}
         self.samples |= {first.id} - self.unknowns
@@ -312,7 +312,7 @@ class _FunctionReader:
 
     def element(self, source: ast.expr) -> Node:
         sample = self.value(source)
-        if not isinstance(sample, Name) or sample.id in self.numbers:
+        if not isinstance(sample, Name) or sample == PI or sample.id in self.numbers:
             raise self.refusal(source, "samples that are its own parameters, other than the unknowns")
         self.samples.add(sample.id)
         return Indexed(sample.id, _ELEMENT)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from symbayes.errors import SymbayesError, TextError
+from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.files import Folder
-from symbayes.limits import LIMITS
+from symbayes.limits import LIMITS, within
 from symbayes.model.contents import Contents
 from symbayes.model.naming import scope_of
 from symbayes.model.parts import wording_of
@@ -24,6 +24,17 @@ from symbayes.model.views import whole_problem
 def read_problem(text: str, folder: Folder | None = None) -> Problem:
     """`folder` is where `load` looks for files."""
     LIMITS.require("characters", len(text), "The problem's text is too long")
+    try:
+        return within(LIMITS.seconds, partial(_read, text, folder))
+    except TimeoutError:
+        raise LIMITS.refuse("seconds", "The problem takes too long to read") from None
+    except RecursionError:
+        raise LimitError(
+            "The problem is too deep to read. Keep a table, a list of cases or a chain of definitions to 200 entries."
+        ) from None
+
+
+def _read(text: str, folder: Folder | None) -> Problem:
     pieces = list(pieces_of(text))
     titles = [piece.words for piece in pieces if piece.kind == "title" and piece.words]
     if len({text[start:end].strip() for start, end in titles}) > 1:
@@ -44,9 +55,10 @@ def read_problem(text: str, folder: Folder | None = None) -> Problem:
 
 def _without_wording(text: str, pieces: Iterable[Piece]) -> str:
     """With blanks for the words, so that they cannot sway how a formula is read, and every place is kept."""
+    letters = list(text)
     for start, end in filter(None, (piece.words for piece in pieces)):
-        text = text[:start] + re.sub(".", " ", text[start:end]) + text[end:]
-    return text
+        letters[start:end] = re.sub(".", " ", text[start:end])
+    return "".join(letters)
 
 
 def _problem(text: str, title: str | None, reading: Reading, folder: Folder | None, typed: list[Statement]) -> Problem:

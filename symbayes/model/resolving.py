@@ -20,13 +20,7 @@ def resolve(problem: Problem, laws: Mapping[str, Law]) -> SymbolTable:
         roles |= dict.fromkeys(model.observed, Role.OBSERVED) | dict.fromkeys(model.unknown_names, Role.UNKNOWN)
         roles |= dict.fromkeys(problem.hidden, Role.HIDDEN)
     variables = {
-        name: Variable(
-            name,
-            roles.get(name, Role.KNOWN),
-            indices=(samples[name],) if name in samples else (),
-            domain=problem.ranges.get(name, ()),
-            law=laws.get(name),
-        )
+        name: Variable(name, roles.get(name, Role.KNOWN), (samples[name],) if name in samples else (), laws.get(name))
         for name in (*problem.order, *roles)
     }
     parents = _parents(problem, SymbolTable(variables.values()))
@@ -89,13 +83,12 @@ def _spoken_of_together(statement: Node | Structure, problem: Problem, table: Sy
 
 def _fixes_a_threshold(fact: Node, problem: Problem, table: SymbolTable) -> bool:
     """`P(X + Y > c) = 0.05` says what c is, if nothing else does, and not how X and Y go together."""
-    others = (*(law.written for law in table.laws), *(each for each in problem.facts if has_operator(each)))
     match fact:
-        case Rel((Operator("P", (Rel(_, ops),), ()) as chance, level), ("=",)) if "=" not in ops and not has_operator(
-            level
-        ):
+        case Rel((Operator("P", (Rel(_, ops),), ()) as chance, level), ("=",)) if "=" not in ops:
             free = {*names(chance)} - table.random - {*problem.supplied, *names(*problem.scope.samples.values())}
-            return any(sum(name in names(problem.defined(each)) for each in others) == 1 for name in free)
+            if free and not has_operator(level):
+                others = (*(law.written for law in table.laws), *filter(has_operator, problem.facts))
+                return any(sum(name in names(problem.defined(each)) for each in others) == 1 for name in free)
     return False
 
 

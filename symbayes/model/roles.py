@@ -6,9 +6,10 @@ a statement would then be about nothing random, as `E[x] = 2` would. This is the
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from symbayes.errors import SymbayesError
-from symbayes.model.information import refuse_unclear_measures
+from symbayes.model.guards import refuse_unclear_measures
 from symbayes.model.problem import Problem, Prove, Structure, asked_in
 from symbayes.model.questions import is_about_model
 from symbayes.model.symbols import Role
@@ -29,7 +30,7 @@ from symbayes.syntax.tree import (
     Values,
 )
 from symbayes.syntax.vocabulary import DATA, SUMMARIES
-from symbayes.syntax.walk import CONSTANTS, has_operator, names, walk, without_indices
+from symbayes.syntax.walk import CONSTANTS, has_operator, items_in, names, walk, without_indices
 
 _USUAL_CONSTANTS = frozenset("abck")
 _MOMENTS = ("E", "Var", "Cov", *SUMMARIES)
@@ -67,14 +68,18 @@ def roles_of(problem: Problem) -> dict[str, Role]:
     return roles
 
 
-class _Place:
+class _Place(NamedTuple):
     """Where a part of a formula stands: in a statement or in the goal, inside an operator or not, under which sums."""
 
-    def __init__(self, is_stated: bool, inside: bool = False, bound: frozenset[str] = frozenset()) -> None:
-        self.is_stated, self.inside, self.bound = is_stated, inside, bound
+    is_stated: bool
+    inside: bool = False
+    bound: frozenset[str] = frozenset()
 
     def within(self) -> "_Place":
-        return _Place(self.is_stated, True, self.bound)
+        return self._replace(inside=True)
+
+    def under(self, span: IndexRange | Values) -> "_Place":
+        return self._replace(bound=self.bound | {span.index})
 
 
 class _Usage:
@@ -149,7 +154,7 @@ class _Usage:
                 self.event(node, place)
             case Reduction(_, body, span):
                 self.span(span, place)
-                self.formula(body, _Place(place.is_stated, place.inside, place.bound | {span.index}))
+                self.formula(body, place.under(span))
             case Name(name) | Indexed(name) if place.inside and self.is_random_by_case(name, place):
                 self.numbers[name] = None
                 for index in node.children():
@@ -208,7 +213,7 @@ class _Usage:
                     self.event(part, place)
             case Reduction("all" | "any", body, span):
                 self.span(span, place)
-                self.event(body, _Place(place.is_stated, place.inside, place.bound | {span.index}))
+                self.event(body, place.under(span))
             case Rel():
                 for link in node.links():
                     self.comparison(link, place.within())
@@ -221,7 +226,7 @@ class _Usage:
     def comparison(self, link: Rel, place: _Place) -> None:
         """In `Weather = sunny` the right side may be a value, which only its other uses can tell."""
         left, right = link.terms
-        others = list(right.items) if isinstance(right, Group) else [right]
+        others = items_in(right)
         is_equality = link.ops[0] in ("=", "!=") or (isinstance(right, Group) and right.brackets == "{}")
         if isinstance(left, Choice) and is_equality:
             outcomes = {*branches(left)}

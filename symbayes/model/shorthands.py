@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from symbayes.model.families.law import TYPED
 from symbayes.model.statements.mentions import Mentions
 from symbayes.syntax.reading.drafts import bases
 from symbayes.syntax.reading.resolving import abbreviated
@@ -78,7 +79,7 @@ class Shorthands:
     @cached_property
     def in_densities(self) -> set[str]:
         families = (law[-1] for law in self.mentions.laws)
-        return bases(*(each for each in families if isinstance(each, Call) and each.name in ("density", "pmf")))
+        return bases(*(each for each in families if isinstance(each, Call) and each.name in TYPED))
 
     @cached_property
     def pieces(self) -> set[str]:

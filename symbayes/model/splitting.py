@@ -12,11 +12,11 @@ _TITLE = re.compile(
 _TEXT = re.compile(r'[ \t]*text[ \t:]*(?=["“])(?:"([^"]*)"|“([^”]*)”)?', re.I)
 _END = re.compile(r"[ \t\r]*(?:[;\n#.]|$)")
 _PIECE = re.compile(
-    r'"[^"\n]*"|“[^”\n]*”|\\[{}]|\\.|#[^\n]*|[\n;(\[{)\]}]'
+    r'"[^"\n]*"|“[^“”\n]*”|\\[{}]|\\.|#[^\n]*|[\n;(\[{)\]}]'
     r"|(?<!\.)(?<!i\.i\.d)(?<!\bs\.t)(?<!w\.r\.t)(?<!\\right)\.(?=\s|$)"
 )
 # After a sign or a keyword, a quotation is a value or a file's name.
-_WORDING = re.compile(r"""(?<=[^\s=<>≠,~(\[{:"'])(?<!\b(?:load|then|else))\s*(?:"([^"\n]*)"|“([^”\n]*)”)\s*$""", re.I)
+_WORDING = re.compile(r"""(?<=[^\s=<>≠,~(\[{:"'])(?<!\b(?:load|then|else))\s*(?:"([^"\n]*)"|“([^“”\n]*)”)\s*$""", re.I)
 # Only after a whole goal: `E[2*points]` and `P(Fail | Mark)` are formulas.
 _POINTS = re.compile(
     r"""(?:(?<=["”)\]])|(?<=[\w!'}?])\s)\s*(?:\[|\((?=\s*\d))\s*([-\w.,/]+?)(?:\s+|(?<=\d))(point|pt|mark)s?\.?\s*[\])]\s*$""",

@@ -1,6 +1,6 @@
 """The symbol table: what each name of a problem is, and which variables depend on which."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -14,6 +14,7 @@ from symbayes.syntax.walk import names
 
 T = TypeVar("T")
 Parents: TypeAlias = Callable[[str], Iterable[str]]
+CYCLE = "The network has a cycle: {}. No variable may be its own ancestor."
 
 
 class Role(StrEnum):
@@ -33,8 +34,6 @@ class Variable:
     name: str
     role: Role
     indices: tuple[IndexRange, ...] = ()  # one for each axis of a sample
-    shape: tuple[Node, ...] = ()  # the dimensions of one element; none for a scalar
-    domain: tuple[Node, ...] = ()  # its values, where they are listed
     law: Law | None = None  # with definitions put in
     parents: tuple[str, ...] = ()  # the variables in its law's arguments, or those that its probabilities are given
 
@@ -102,15 +101,14 @@ class SymbolTable(Mapping[str, Variable]):
         return frozenset([sample]) in self._pairs
 
 
-def parents_first(parents: Mapping[str, Iterable[str]]) -> list[str]:
+def parents_first(parents: Mapping[str, Iterable[str]], refusal: str = CYCLE) -> list[str]:
     try:
         return list(TopologicalSorter(parents).static_order())
     except CycleError as cycle:
-        arrows = " → ".join(cycle.args[1])
-        raise SymbayesError(f"The network has a cycle: {arrows}. No variable may be its own ancestor.") from None
+        raise SymbayesError(refusal.format(" → ".join(cycle.args[1]))) from None
 
 
-def ancestors(variables: Iterable[str], parents: Parents, stop: Set[str] = frozenset()) -> set[str]:
+def ancestors(variables: Iterable[T], parents: Callable[[T], Iterable[T]], stop: Container[T] = ()) -> set[T]:
     """The variables and all that lies above them. The search neither passes nor includes those in `stop`."""
     found, waiting = set(), list(variables)
     while waiting:

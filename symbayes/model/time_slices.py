@@ -46,9 +46,6 @@ class _Slices:
         contents.laws = [copy for law in contents.laws for copy in self.laws(law)]
         observed, self.moments = self.moments, asked
         contents.change(lambda part: self.written(part, {}))
-        contents.structures = [
-            replace(each, given=tuple(self.written(part, {}) for part in each.given)) for each in contents.structures
-        ]
         ranges = [each for each in statements if self.is_range(each)]
         self.add([each for each in statements if each not in ranges], observed)
         contents.fixed |= {name: node(self.numbers[name]) for name in self.used if name in contents.supplied}

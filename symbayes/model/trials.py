@@ -13,18 +13,7 @@ from symbayes.model.problem import Problem, Prove
 from symbayes.model.symbols import Role
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.evaluation.search import SIZES, satisfying
-from symbayes.syntax.tree import (
-    Div,
-    Group,
-    Indexed,
-    Mul,
-    Name,
-    Node,
-    Operator,
-    Rel,
-    equal,
-    relation,
-)
+from symbayes.syntax.tree import Indexed, Name, Node, Operator, Rel, equal, relation
 from symbayes.syntax.walk import has_operator, mentions, names, walk
 
 T = TypeVar("T")
@@ -66,12 +55,6 @@ def trials(
     return satisfying(facts, [name for name in wanted if name not in indices], samples, base, sizes, seed)
 
 
-def facts_of(problem: Problem) -> list[Node]:
-    """With its lists of values."""
-    ranges = (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
-    return [*problem.facts, *ranges]
-
-
 def indices_of(problem: Problem) -> set[str]:
     """The names that run over a sample wherever they stand free."""
     claims = (goal.claim for goal in problem.goals if isinstance(goal, Prove))
@@ -83,7 +66,7 @@ def numeric_facts(problem: Problem, with_prior: bool = True) -> tuple[Node, ...]
     """What the constants, and a model's data and unknowns, must satisfy. Its laws and probabilities imply some."""
     laws, random = problem.symbols.laws, random_names(problem)
     if problem.model is None:
-        stated = [*facts_of(problem), *(fact for law in laws for fact in law.ranges)]
+        stated = [*problem.stated, *(fact for law in laws for fact in law.ranges)]
         stated += [bound for fact in problem.facts for bound in _bounds_from(fact)]
     else:
         stated = list(problem.model.facts(with_prior))
@@ -104,16 +87,8 @@ def _has_open_constant(law: Law, problem: Problem) -> bool:
     """One that a typed density's total must fix. In a model, where the test would be slow, only a plain factor is."""
     if law.written.name not in TYPED or law.density is None:
         return False
-    constants, parts = {*names(law.written)} - {*law.names}, list(walk(law.written))
-    factors = (each for each in _factors(law.density) if isinstance(each, Name) and parts.count(each) == 1)
-    return bool(constants) and (problem.model is None or any(each.id in constants for each in factors))
-
-
-def _factors(formula: Node) -> Iterator[Node]:
-    if isinstance(formula, Mul | Div):
-        yield from (each for part in formula.children() for each in _factors(part))
-    else:
-        yield formula
+    constants = {*names(law.written)} - {*law.names}
+    return bool(constants) and (problem.model is None or any(each.id in constants for each in law.lone_factors))
 
 
 class Replay(Generic[T]):

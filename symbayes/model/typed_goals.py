@@ -5,14 +5,11 @@ from collections.abc import Callable, Sequence
 from symbayes.errors import SymbayesError
 from symbayes.model.contents import located
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
-from symbayes.model.statements import Statement
-from symbayes.model.statements.record import OPTIMISATIONS
+from symbayes.model.statements import GOALS, OPTIMISATIONS, Statement
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Logic, Node, Operator, Rel
 from symbayes.syntax.walk import names
-
-GOALS = ("estimate", "find", "prove", "plot", *OPTIMISATIONS)
 
 
 def typed_goals(statements: Sequence[Statement], has_prior: Callable[[str], object], text: str) -> tuple[Goal, ...]:
@@ -23,14 +20,12 @@ def typed_goals(statements: Sequence[Statement], has_prior: Callable[[str], obje
         first, typed = statement.nodes[0], statement.typed
         if statement.kind == "estimate":
             method = typed or usual
-            earlier, mark = found.get(method), f" by {method}" * (method not in (usual, "EM"))
-            wanted = dict(zip(earlier.names, earlier.targets, strict=True)) if isinstance(earlier, Estimate) else {}
-            wanted |= {plain(target) + mark: target for target in statement.nodes}
-            found[method] = Estimate(tuple(wanted.values()), tuple(wanted), method)
-        elif statement.kind in OPTIMISATIONS:
-            found[statement.kind] = Estimate(
-                statement.nodes[1:], tuple(map(plain, statement.nodes[1:])), statement.kind
+            mark = f" by {method}" * (method not in (usual, "EM"))
+            found[method] = Estimate.of(
+                {plain(each) + mark: each for each in statement.nodes}, method, found.get(method)
             )
+        elif statement.kind in OPTIMISATIONS:
+            found[statement.kind] = Estimate.of({plain(each): each for each in statement.nodes[1:]}, statement.kind)
         elif statement.kind == "plot":
             found[typed] = Plot((first,))
         else:

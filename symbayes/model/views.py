@@ -57,7 +57,8 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     has_model = goals.needs_model(contents)
     contents.settle_constants(as_data=has_model)
     if not TRUTH.keys().isdisjoint(contents.order):
-        contents.change(truth_values_as_events({*contents.ranges, *contents.tables}))
+        # `independent given R` says more than `independent given R = true` does.
+        contents.change(truth_values_as_events({*contents.ranges, *contents.tables}), conditions=False)
     for goal in contents.goals:
         with located(contents.text, goal.at):
             guards.refuse_repeated_events(goal.nodes[0])
@@ -109,9 +110,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
 def _points(statements: Iterable[Statement]) -> frozenset[str]:
     """The density of `Law(Y)` is in y, and that of a formula in t, or in the next letter that is free."""
     laws = [
-        each.nodes[0]
-        for each in statements
-        if isinstance(each.nodes[0], Operator) and each.nodes[0].name in ("Law", "Limit")
+        asked for each in statements if isinstance(asked := each.nodes[0], Operator) and asked.name in ("Law", "Limit")
     ]
     own = (name.lower() for name in names(*(next(law.children()) for law in laws)) if len(name) == 1)
     return frozenset((*own, *"tsuvwzr")) if laws else frozenset()

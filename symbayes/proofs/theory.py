@@ -11,6 +11,7 @@ from symbayes.model.symbols import Role
 from symbayes.proofs.matching import subtrees
 from symbayes.syntax.chances import chance
 from symbayes.syntax.information import is_measure
+from symbayes.syntax.relations import memberships
 from symbayes.syntax.tree import (
     INFINITY,
     OMEGA,
@@ -157,7 +158,7 @@ class Theory:
                     yield from (relation(level, ">=", 0), relation(level, "<=", 1)) if names(level) else ()
                 case _:
                     yield fact
-        yield from (relation(Name(name), "in", Group("{}", items)) for name, items in problem.ranges.items())
+        yield from memberships(problem.ranges)
         # The values of a variable with no declared range stand for any numbers that differ.
         values = (Name(each) for each in problem.symbols.having(Role.VALUE) if each not in self.labels)
         yield from (relation(first, "!=", second) for first, second in combinations(values, 2))

@@ -1,7 +1,7 @@
 """Breaks statements into two-term relations, and finds those that a formula takes for granted."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 
 from symbayes.errors import SymbayesError
@@ -78,6 +78,20 @@ def _membership(member: Node, collection: Node) -> Iterator[Node]:
             pass
         case _:
             raise SymbayesError(f"expected a set {{a, b}} or an interval [a, b], but found {plain(collection)}.")
+
+
+def memberships(ranges: Mapping[str, tuple[Node, ...]]) -> list[Node]:
+    """`x in {1, 2}` for each name and its values."""
+    return [relation(Name(name), "in", Group("{}", values)) for name, values in ranges.items()]
+
+
+def listed_values(facts: Iterable[Node], variable: Node) -> tuple[Node, ...]:
+    """Those of the first fact that lists them."""
+    for fact in facts:
+        match fact:
+            case Rel((member, Group("{}", values)), ("in",)) if member == variable:
+                return values
+    return ()
 
 
 def mirrored(fact: Rel) -> Rel:

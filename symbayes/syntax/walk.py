@@ -8,10 +8,12 @@ from symbayes.syntax.tree import (
     Alias,
     Call,
     Div,
+    Group,
     Indexed,
     Keyword,
     Leaf,
     Maximum,
+    Mul,
     Name,
     Neg,
     Node,
@@ -94,6 +96,17 @@ def without_indices(root: Node) -> Node:
 def without_keyword(argument: Node) -> Node:
     """The b of `rate=b`, and any other argument as it is."""
     return argument.value if isinstance(argument, Keyword) else argument
+
+
+def items_in(*parts: Node) -> tuple[Node, ...]:
+    """The parts, with a tuple, set or list as its items."""
+    return tuple(each for part in parts for each in (part.items if isinstance(part, Group) else (part,)))
+
+
+def factors_in(formula: Node) -> tuple[Node, ...]:
+    """Those above the line and those below it."""
+    is_product = isinstance(formula, Mul | Div)
+    return tuple(each for part in formula.children() for each in factors_in(part)) if is_product else (formula,)
 
 
 def is_hat(part: Node) -> bool:

@@ -8,6 +8,8 @@ semantics                       the numbers and distributions that a problem all
 statements, finder, fitting     distributions for the variables that have no law
 network, measure, enumeration   P, E, Var and Cov under laws, exactly where the outcomes are few
 simulation, cubature, arrays    the same in NumPy's floats, with their errors
+information, summaries          entropies, quantiles and modes, by their definitions
+convergence, smooth             limits, on large samples; densities for the variables that have no law
 """
 
 from symbayes.verify.claims import check

@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from symbayes.syntax.evaluation import Environment, Unbound, Unevaluable, Value, value
+from symbayes.syntax.evaluation import Environment, Measure, Unbound, Unevaluable, Value, value
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import (
@@ -48,6 +48,10 @@ def floated(value: Value) -> Array:
     if isinstance(value, tuple):
         return tuple(map(floated, value))
     return value if isinstance(value, Node) else np.float64(crc32(value.encode()) if isinstance(value, str) else value)
+
+
+def in_floats(env: Environment, measure: Measure | None = None) -> Environment:
+    return env.given({name: floated(each) for name, each in env.values.items()}, measure)
 
 
 def array(node: Node, env: Environment) -> Array:
@@ -92,9 +96,9 @@ def array(node: Node, env: Environment) -> Array:
             return np.float64(1)
         case Logic(op, args) if op in _CONNECTIVES:
             return 1.0 * _CONNECTIVES[op](_stacked([array(arg, env) for arg in args]) != 0)
-        case Reduction(op, body, IndexRange() as span) if op in _AGGREGATES:
+        case Reduction(op, body, IndexRange() as span) if op in AGGREGATES:
             terms, counted = _terms(body, span, env, array)
-            return 1.0 * _AGGREGATES[op](terms, axis=0, **({} if counted.all() else {"where": counted}))
+            return 1.0 * AGGREGATES[op](terms, axis=0, **({} if counted.all() else {"where": counted}))
         case Derivative(of, variable, 1 | 2 as order):
             return _derivative(of, variable, order, env)
         case Operator():
@@ -220,7 +224,7 @@ _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "erf": lambda x: 1 - _erfc(x),
     "Phi": lambda x: _erfc(-x / math.sqrt(2)) / 2,
 }
-_AGGREGATES: dict[str, Callable[..., Array]] = {
+AGGREGATES: dict[str, Callable[..., Array]] = {
     name: getattr(np, name) for name in ("sum", "prod", "mean", "median", "min", "max", "all", "any")
 }
 _CONNECTIVES: dict[str, Callable[[Array], Array]] = {

@@ -6,7 +6,6 @@ something else, and is left unchecked where it is neither near the limit nor set
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -17,7 +16,7 @@ from symbayes.model.families.law import TYPED, Law
 from symbayes.syntax.evaluation import MP, Environment, Unevaluable, real, value
 from symbayes.syntax.tree import Call, Indexed, IndexRange, Logic, Name, Node, Operator, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute, walk
-from symbayes.verify.arrays import Array, array, floated, log_size
+from symbayes.verify.arrays import AGGREGATES, Array, array, in_floats, log_size
 from symbayes.verify.findings import Breach
 from symbayes.verify.obligation import Obligation
 
@@ -25,6 +24,7 @@ _SIZES = (61, 961)  # odd, so that a sample has a middle
 _SAMPLES = 600
 _FAR = (10**6 + 1, 10**12 + 1)  # for a formula in n alone
 _NOISE = 0.09  # between the distribution functions of two sets of that many samples
+_REDUCTIONS = ("sum", "mean", "median", "min", "max")
 _POINT = Name("the limit")
 _SLOW = "a limit that is approached too slowly"
 
@@ -44,8 +44,7 @@ def tends(formula: Node, target: Node, obligation: Obligation, env: Environment)
         sequence = rewrite(formula, partial(_by_logarithms, n))
         near, far = (float(real(value(sequence, env.given({n: MP.mpf(size)})))) for size in _FAR)
         return _near_number(np.array([near]), np.array([far]), target, env, 1e-4)
-    rng = np.random.default_rng(0)
-    numbers = env.given({name: floated(each) for name, each in env.values.items()})
+    rng, numbers = np.random.default_rng(0), in_floats(env)
     with np.errstate(all="ignore"):
         (first, _), (last, is_quick) = (
             _simulated(inside, laws, numbers.given({n: np.float64(size)}), rng) for size in _SIZES
@@ -131,7 +130,7 @@ def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.
                     squares = (terms - terms.mean()) ** 2
                     is_heavy = op != "median" and not squares.max() < squares.sum() / 100
                     slow.extend([part] * bool(is_heavy or op in ("min", "max")))
-                    return named(_REDUCTIONS[op](terms, axis=0))
+                    return named(AGGREGATES[op](terms, axis=0))
         if isinstance(part, Indexed | Reduction):
             raise Unevaluable("the limit of this statistic")
         return part
@@ -143,9 +142,6 @@ def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.
     return found[np.isfinite(found)], not slow
 
 
-_REDUCTIONS: dict[str, Callable[..., Array]] = {op: getattr(np, op) for op in ("sum", "mean", "median", "min", "max")}
-
-
 def _drawn(law: Law, env: Environment, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
     """By inverting the distribution function, added up from the density on a grid that is dense near the ends."""
     assert law.density is not None
@@ -155,12 +151,8 @@ def _drawn(law: Law, env: Environment, shape: tuple[int, ...], rng: np.random.Ge
     elif law.discrete:
         points = np.arange(-2000.0, 60_000)
     else:
-        ends = [
-            array(side, env)
-            for each in support
-            for side in each.children()
-            if isinstance(each, Rel) and _POINT not in walk(side)
-        ]
+        bounds = (side for each in support if isinstance(each, Rel) for side in each.terms)
+        ends = [array(side, env) for side in bounds if _POINT not in walk(side)]
         centres = {0.0, *ends, *(float(array(each, env)) for each in law.parameters.values())}
         offsets = np.geomspace(1e-13, 1e13, 12_000)
         edges = np.unique([centre + way * offsets for centre in centres if np.isfinite(centre) for way in (1, -1)])

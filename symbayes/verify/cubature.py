@@ -61,9 +61,7 @@ class Cubature:
         self, net: BayesNet, integrand: Integrand, outer: Environment, size: int, replicates: int, effort: int
     ) -> None:
         self.integrand, self.size, self.replicates, self.effort = integrand, size, replicates, effort
-        self.depth = max(
-            1, *(np.ndim(array(cell, outer)) for cell in net.vertices)
-        )  # the axes that outer operators have
+        self.depth = max(1, *(np.ndim(array(cell, outer)) for cell in net.vertices))  # the axes of outer operators
         self.start = outer.given({f"#side {k}": array(side, outer) for k, (_, side) in enumerate(integrand.equations)})
         for cell, point in (*integrand.pins, *((vertex.cell, ZERO) for vertex in integrand.free)):
             self.start = at(cell, array(point, outer), self.start)

@@ -18,7 +18,7 @@ from symbayes.errors import LimitError
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, value
 from symbayes.syntax.tree import ONE, Node, Operator
 from symbayes.syntax.walk import walk
-from symbayes.verify.arrays import Array, array
+from symbayes.verify.arrays import Array, array, in_floats
 from symbayes.verify.cubature import Cubature
 from symbayes.verify.findings import Breach
 from symbayes.verify.measure import ReferenceMeasure
@@ -71,7 +71,7 @@ class _Draws:
         if not isinstance(measure := env.measure, ReferenceMeasure):
             raise Unevaluable("a law needs a distribution")
         query, self.exact = measure.posed_for_draws(formulas, given, env)
-        self.env = Simulation(measure, _REPLICATES + 1).floated(self.exact)
+        self.env = in_floats(self.exact, Simulation(measure, _REPLICATES + 1))
         rule = Cubature(measure.net(self.exact), query.above, self.env, size, _REPLICATES + 1, 1 + size // 1024)
         if not np.all(rule.summed(1.0) > 0):
             raise Undefined("a condition has probability zero")

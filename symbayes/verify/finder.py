@@ -25,10 +25,11 @@ from symbayes.syntax.evaluation.evaluator import at, roots
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, total
 from symbayes.syntax.information import DIVERGENCES, has_logarithmic_sum, measures_in
 from symbayes.syntax.printing import plain
+from symbayes.syntax.relations import listed_values
 from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Name, Node, Operator, Rel, node
 from symbayes.syntax.walk import has_operator, names, walk
 from symbayes.verify.measure import TABLE, ReferenceMeasure
-from symbayes.verify.network import MOST_TERMS, indices, listed_values
+from symbayes.verify.network import MOST_TERMS, indices
 from symbayes.verify.statements import instances, statements_in, structures_of, surely
 
 _POOL = tuple(map(Fraction, ["-3", "-2", "-1", "0", "1", "2", "3", "4", "5", "1/2", "1/4", "3/4", "5/2", "-1/2", "7"]))
@@ -58,10 +59,12 @@ def listed_law(variable: Node, mass: Node, values: Sequence[Node]) -> Law:
 
 
 def _is_one_value(condition: Node) -> bool:
-    """Of one variable or event."""
-    is_compound = isinstance(condition, tree.Logic) and len(condition.args) > 1
-    is_range = isinstance(condition, Rel) and condition.ops != ("=",)
-    return not (is_compound or is_range) and all(map(_is_one_value, condition.children()))
+    """Of each variable or event in it."""
+    return not any(
+        (isinstance(part, tree.Logic) and part.args[1:]) or (isinstance(part, Rel) and part.ops != ("=",))
+        for each in conjuncts(condition)
+        for part in walk(each)
+    )
 
 
 class Attempt:
@@ -155,29 +158,22 @@ class Attempt:
         for fact in facts:
             match fact:
                 case Rel((Operator("P", args, given), level), ("=",)) if not has_operator(level):
-                    is_whole_row = self.cells_in(*given) == {*table.parents} and all(
-                        map(_is_one_value, conjuncts(*given))
-                    )
+                    is_whole_row = self.cells_in(*given) == {*table.parents} and all(map(_is_one_value, given))
                     is_first = (self.number == 0 or self.problem.network) and table.cell not in self.cells_in(*given)
                     if self.cells_in(*args) != {table.cell} or not (is_whole_row or is_first):
                         continue
                     truths = [value(both(args), there) is True for there in row]
                     if truths.count(True) == 1 and all(value(each, row[0]) is not False for each in given):
                         entry = value(level, row[0])
-                        if (
-                            stated.setdefault(truths.index(True), entry) == entry
-                            and self.problem.network
-                            and is_whole_row
-                        ):
+                        is_kept = stated.setdefault(truths.index(True), entry) == entry
+                        if is_kept and self.problem.network and is_whole_row:
                             self.rows.add(fact)
                         is_number = self.symbols.random.issuperset(names(level))
                         may_move |= not (self.problem.network or (is_number and is_whole_row))
                 case _ if not has_operator(fact):
                     stated |= {k: ZERO for k, there in enumerate(row) if not holds(fact, there)}
-        rest, others = (
-            total((ONE, *(-each for each in stated.values()))),
-            [k for k in range(len(row)) if k not in stated],
-        )
+        rest = total((ONE, *(-each for each in stated.values())))
+        others = [k for k in range(len(row)) if k not in stated]
         if min(rest, *stated.values(), ONE) < 0 or (rest and not others):
             stated, rest, others, self.rows = {}, ONE, list(range(len(row))), set()
         if self.number == _DEGENERATE:
@@ -214,11 +210,10 @@ class Attempt:
         if self.symbols[name].role == Role.EVENT:
             return [True, False], ()
         own = [fact for fact in self.facts if not has_operator(fact) and self.cells_in(fact) == {cell}]
-        if listed := next(filter(None, (listed_values(fact, cell) for fact in own)), ()):
+        if listed := listed_values(own, cell):
             return [value(each, self.env) for each in listed], ()
-        if name in names(
-            *(part for root in (self.asked, *self.facts) for part in walk(root) if type(part) is IndexRange)
-        ):
+        spans = (part for root in (self.asked, *self.facts) for part in walk(root) if type(part) is IndexRange)
+        if name in names(*spans):
             return list(map(Fraction, self.random.sample(range(1, MOST_TERMS + 1), 2))), ()
         own += [fact for law in self.laws for fact in law.ranges if names(fact) == (name,)]
         named, room = list(dict.fromkeys(self._compared(cell))), self._with_room()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from symbayes.syntax.evaluation import Environment, Value, as_node
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, as_node
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Name, Node
 from symbayes.syntax.walk import names
@@ -50,6 +51,16 @@ class Finding:
         return f"fails: {plain(self.claim)}\n  {sides}{' at ' * bool(values)}{values}{where}"
 
     __repr__ = __str__
+
+
+@contextmanager
+def unless_undefined() -> Iterator[None]:
+    """Passes over what has no value. What has one that cannot be computed still raises."""
+    try:
+        yield
+    except Undefined as error:
+        if isinstance(error, Unevaluable):
+            raise
 
 
 def gravest(findings: Iterable[Finding | None]) -> Finding | None:

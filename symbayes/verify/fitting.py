@@ -13,9 +13,10 @@ from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Unevalu
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.evaluation.numbers import ONE, total
 from symbayes.syntax.information import is_measure
-from symbayes.syntax.tree import Group, Indexed, Node, Operator, Rel
+from symbayes.syntax.tree import Indexed, Node, Operator, Rel
 from symbayes.syntax.vocabulary import SUMMARIES
-from symbayes.verify.arrays import Array, array
+from symbayes.syntax.walk import items_in
+from symbayes.verify.arrays import Array, array, in_floats
 from symbayes.verify.finder import Attempt
 from symbayes.verify.simulation import Simulation
 
@@ -32,7 +33,7 @@ class Grid(Measure):
     def __init__(self, attempt: Attempt, statements: Sequence[Node]) -> None:
         self.attempt, self.net = attempt, attempt.measure.net(attempt.env)
         self.simulation = Simulation(attempt.measure, 1)
-        self.start = self.simulation.floated(attempt.measure.with_room(attempt.env))
+        self.start = in_floats(attempt.measure.with_room(attempt.env), self.simulation)
         listed = (
             cell for cell in attempt.cells_in(*statements) if self.net.ancestors([cell]) <= attempt.domains.keys()
         )
@@ -67,7 +68,7 @@ class Grid(Measure):
 
         def summed(terms: Array, parts: Sequence[Node]) -> Array:
             """Over the outcomes in which the events happen and the variables have their present values."""
-            parts = [each for part in parts for each in (part.items if isinstance(part, Group) else (part,))]
+            parts = items_in(*parts)
             weights = self.weights * prod(array(each, env) for each in parts if self.net.is_event(each))
             terms = np.where(weights, weights * terms, 0)
             columns = [array(each, env)[:, 0] for each in parts if not self.net.is_event(each)]

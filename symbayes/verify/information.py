@@ -11,7 +11,7 @@ from symbayes.syntax.evaluation import MP, Environment, Number, Unevaluable, Val
 from symbayes.syntax.evaluation.evaluator import bound_value
 from symbayes.syntax.evaluation.numbers import ZERO, total
 from symbayes.syntax.information import Side, is_law, sides_of
-from symbayes.syntax.tree import ONE, Group, Name, Node, Operator, call
+from symbayes.syntax.tree import ONE, Group, Name, Operator, call
 from symbayes.syntax.walk import substitute, without_aliases
 from symbayes.verify.measure import Divergent, ReferenceMeasure
 from symbayes.verify.network import Nonexistent
@@ -47,13 +47,8 @@ def _of_sides(name: str, sides: Sequence[Side], reference: ReferenceMeasure, env
     first, second = sides[0], sides[-1]
     if name == "MutualInformation":  # H(X | Z) − H(X | Y, Z), with the side first that has a table if one has
         first, second = sorted(sides, key=lambda side: not _table(Side(side.members), reference, env))
-        told = Side(
-            first.members,
-            (
-                *(call("indicator", each) if reference.net(env).is_event(each) else each for each in second.members),
-                *first.given,
-            ),
-        )
+        seen = (call("indicator", each) if reference.net(env).is_event(each) else each for each in second.members)
+        told = Side(first.members, (*seen, *first.given))
         found = total((surprise(first, first), -surprise(told, told)))
     else:
         found = total((surprise(first, second), -surprise(first, first) if name == "KL" else ZERO))
@@ -91,16 +86,11 @@ def _by_densities(actual: Side, model: Side, reference: ReferenceMeasure, env: E
     own = (law for law in reference.laws if _is_whole_law(law, model, reference, env))
     if (law := next(own, None)) is not None:
         net = reference.net(env)
-        if (
-            law.discrete
-            != all(net.vertices[cell].law.discrete for cell in net.cells_in(Group("()", actual.members), env))
-            and actual != model
-        ):
+        is_discrete = all(net.vertices[cell].law.discrete for cell in net.cells_in(Group("()", actual.members), env))
+        if law.discrete != is_discrete and actual != model:
             raise Unevaluable("a discrete law beside a continuous one")
-        density: Node = substitute(
-            on_support(law) if law.support else law.density or ONE,
-            dict(zip(law.variables, actual.members, strict=True)),
-        )
+        density = on_support(law) if law.support else law.density or ONE
+        density = substitute(density, dict(zip(law.variables, actual.members, strict=True)))
     elif actual == model:
         density = Operator("pdf", *model)
     else:

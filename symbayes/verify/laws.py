@@ -9,7 +9,7 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
 from symbayes.syntax.evaluation import Environment, Unevaluable
 from symbayes.syntax.tree import Call, Group, Name, Node, Operator, Rel, equal
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import items_in, names, walk
 from symbayes.verify.findings import Breach
 from symbayes.verify.obligation import Obligation
 from symbayes.verify.relations import equal_up_to_a_constant, related
@@ -25,8 +25,8 @@ def has_law(subject: Node, family: Node, obligation: Obligation, env: Environmen
     problem, model = obligation.semantics.problem, obligation.semantics.problem.model
     given, is_asked = (subject.given, subject.name == "Law") if isinstance(subject, Operator) else ((), False)
     if isinstance(subject, Operator):
-        subject = subject.args[0] if len(subject.args) == 1 else Group("()", subject.args)
-    variables = subject.items if isinstance(subject, Group) else (subject,)
+        subject = Group("()", subject.args) if subject.args[1:] else subject.args[0]
+    variables = items_in(subject)
     if not is_asked and any((law.variables, law.written) == (variables, family) for law in problem.laws):
         return None
     if model and model.priors and not (is_asked or any(isinstance(each, Rel) for each in given)):

@@ -17,7 +17,7 @@ from symbayes.syntax.evaluation.search import satisfying
 from symbayes.syntax.evaluation.solutions import GRID
 from symbayes.syntax.tree import ONE, ArgMax, Group, Node, Rel
 from symbayes.syntax.walk import mentions, names
-from symbayes.verify.findings import Breach, Finding
+from symbayes.verify.findings import Breach, Finding, unless_undefined
 from symbayes.verify.obligation import Obligation
 from symbayes.verify.semantics import Semantics
 
@@ -44,13 +44,11 @@ class Landscape:
 
     def height(self, point: Point) -> Number | None:
         """None outside the domain."""
-        try:
+        with suppress(LimitError), unless_undefined():
             there = self.at(point)
-            return value(self.search.objective, there) if all(holds(fact, there) for fact in self.domain) else None
-        except Unevaluable:
-            raise
-        except (Undefined, LimitError):
-            return None
+            if all(holds(fact, there) for fact in self.domain):
+                return value(self.search.objective, there)
+        return None
 
     def scattered(self, count: int) -> Iterator[Point]:
         facts = [fact for fact in self.domain if mentions(fact, self.names)]

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
 from symbayes.syntax.tree import (
     ONE,
+    TWO,
     ZERO,
     Alias,
     Call,
     Derivative,
     Div,
+    Indexed,
     Name,
     Node,
     Operator,
@@ -23,9 +27,18 @@ from symbayes.syntax.tree import (
     call,
     multiply,
 )
-from symbayes.syntax.walk import mentions, names, substitute, without_hats
+from symbayes.syntax.walk import is_hat, items_in, mentions, names, substitute, walk, without_hats
 
 DATA = Name("data")
+_OF_UNKNOWNS = (
+    "Likelihood",
+    "LogLikelihood",
+    "AverageLogLikelihood",
+    "Score",
+    "LogLikelihoodHessian",
+    "Fisher",
+    "CRLB",
+)
 
 
 def explained(root: Node, model: Model | None, hats: Mapping[Node, Node]) -> Node:
@@ -40,20 +53,11 @@ def explained(root: Node, model: Model | None, hats: Mapping[Node, Node]) -> Nod
 
 
 def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | None:
-    hatted = [each.args[0] for each in label.args if isinstance(each, Call) and each.name == "hat"]
     match label.name, label.args:
         case "hat", (target,):
-            return hats.get(label) or _by_invariance(target, hats)
-        case (
-            "Likelihood"
-            | "LogLikelihood"
-            | "AverageLogLikelihood"
-            | "Score"
-            | "LogLikelihoodHessian"
-            | "Fisher"
-            | "CRLB",
-            _,
-        ) if hatted:
+            estimates = {hat.args[0]: formula for hat, formula in hats.items() if isinstance(hat, Call) and hat.args}
+            return hats.get(label) or by_invariance(target, estimates)
+        case name, args if name in _OF_UNKNOWNS and any(map(is_hat, args)):
             return None  # its value at an estimate, which is not the function
         case "Likelihood", _:
             return model.likelihood
@@ -83,8 +87,35 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
         case "BayesFactor", (Rel((Name() as unknown, point), ("=",)),) if model.unknowns == (unknown,):
             return substitute(model.likelihood, {unknown: point}) / Operator("pdf", (DATA,))
         case "Bias" | "MSE", (Call("hat", (target,)) as estimator,) | (estimator, target):
-            return Operator("E", (estimator,)) - target if label.name == "Bias" else _mean_square(estimator - target)
+            is_bias = label.name == "Bias"
+            return Operator("E", (estimator,)) - target if is_bias else Operator("E", ((estimator - target) ** 2,))
     return None
+
+
+def with_squares(estimates: Mapping[Node, Node]) -> dict[Node, Node]:
+    """The estimate of σ gives that of σ², and the reverse."""
+    roots = {
+        own.base: call("sqrt", each) for own, each in estimates.items() if isinstance(own, Pow) and own.exponent == TWO
+    }
+    return {**{own**2: each**2 for own, each in estimates.items()}, **roots, **estimates}
+
+
+def by_invariance(target: Node, estimates: Mapping[Node, Node]) -> Node | None:
+    """The estimate of a function of the unknowns is that function of theirs."""
+    return None if (found := substitute(target, with_squares(estimates))) == target else found
+
+
+def renewed(root: Node, variable: Node) -> Node:
+    """For one more observation: with `x_new` for the variable `x[i]`, and `t_new` for any other `t[i]`."""
+    indices = [each.index for each in items_in(variable) if isinstance(each, Indexed)]
+    elements = (part for part in walk(root) if isinstance(part, Indexed) and part.index in indices)
+    return substitute(root, {each: Name(f"{names(each)[0]}_new") for each in (*elements, *items_in(variable))})
+
+
+def one_more(law: Law) -> Law:
+    """The law of `x_new`."""
+    new = partial(renewed, variable=law.subject)
+    return replace(law.map(new), variables=tuple(map(new, law.variables)), span=None)
 
 
 def _has_densities(model: Model) -> bool:
@@ -125,18 +156,3 @@ def _information(law: Law, *variables: Node) -> Node:
 def _determinant(rows: Sequence[Sequence[Node]]) -> Node:
     minors = (_determinant([[*row[:k], *row[k + 1 :]] for row in rows[1:]]) for k in range(len(rows)))
     return add((-1) ** k * rows[0][k] * minor for k, minor in enumerate(minors)) if rows else ONE
-
-
-def _mean_square(error: Node) -> Node:
-    return Operator("E", (error**2,))
-
-
-def _by_invariance(target: Node, hats: Mapping[Node, Node]) -> Node | None:
-    """σ̂ is the root of the estimate of σ², and the reverse."""
-    for hat, formula in hats.items():
-        match hat:
-            case Call("hat", (Pow(base, _),)) if base == target:
-                return call("sqrt", formula)
-    known = {hat.args[0]: formula for hat, formula in hats.items() if isinstance(hat, Call) and hat.args}
-    changed = substitute(target, known)
-    return changed if changed != target else None

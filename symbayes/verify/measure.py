@@ -18,20 +18,7 @@ from symbayes.syntax.evaluation.evaluator import at, bound_value
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, Real, quotient, total
 from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import (
-    Group,
-    Indexed,
-    Name,
-    Node,
-    Operator,
-    Pow,
-    Rel,
-    Text,
-    call,
-    equal,
-    multiply,
-    node,
-)
+from symbayes.syntax.tree import Group, Indexed, Name, Node, Operator, Pow, Rel, Text, call, equal, multiply, node
 from symbayes.syntax.vocabulary import SUMMARIES
 from symbayes.syntax.walk import has_operator, mentions, names, without_aliases
 from symbayes.verify.enumeration import denominators, diverges, moment, outcomes, pinned
@@ -86,9 +73,8 @@ class ReferenceMeasure(evaluation.Measure):
     def net(self, env: Environment) -> BayesNet:
         def built() -> BayesNet:
             forms = tuple((law.variables, law.density, law.support) for law in self.laws)
-            return _once(
-                self.nets, (forms, *self.cuts, *sizes), lambda: BayesNet(self.problem, self.laws, self.cuts, env)
-            )
+            key = forms, *self.cuts, *sizes
+            return _once(self.nets, key, lambda: BayesNet(self.problem, self.laws, self.cuts, env))
 
         ends = _once(self.nets, "sizes", lambda: names(*self.problem.scope.samples.values()))
         sizes = [None if name in self.problem.symbols.random else env.values.get(name) for name in ends]
@@ -105,10 +91,8 @@ class ReferenceMeasure(evaluation.Measure):
 
         def posed() -> Query:
             present, inner = net.cells_in(operator, env), any(map(has_operator, operator.children()))
-            constants = (
-                *net.constants_in(operator),
-                *(each for v in net.vertices.values() for each in v.constants if inner),
-            )
+            of_laws = (name for vertex in net.vertices.values() for name in vertex.constants if inner)
+            constants = (*net.constants_in(operator), *of_laws)
             return Query(operator, *net.integrands(operator, env), present, (*map(Name, constants), *present))
 
         return _once(self.nets, (net, operator, *map(env.values.get, places)), posed), env
@@ -168,10 +152,8 @@ class ReferenceMeasure(evaluation.Measure):
             from symbayes.verify.information import information  # which is built on this module
 
             return information(operator, self, env)
-        if operator.name == "Limit":
-            raise Unevaluable("a limit, unless it is claimed to be something")
-        if operator.name == "Stationary":
-            raise Unevaluable("a stationary law, unless it is claimed to be something")
+        if what := {"Limit": "a limit", "Stationary": "a stationary law"}.get(operator.name):
+            raise Unevaluable(f"{what}, unless it is claimed to be something")
         if operator.name in ("ML", "MAP"):
             return self._likeliest(operator, env)
         if operator.name in SUMMARIES:
@@ -273,9 +255,7 @@ class ReferenceMeasure(evaluation.Measure):
 
     def listed(self, variable: Node, env: Environment) -> list[Value]:
         """The values that it can take, or none if they are many."""
-        query, env = self._posed(Operator("E", (variable,)), env)
-        found = outcomes(query.above, env, self.known) or ()
-        return list(dict.fromkeys(bound_value(query.operator.args[0], there) for there, _ in found))
+        return list(dict(self.masses(Operator("E", (variable,)), env) or ()))
 
     atoms = listed
 

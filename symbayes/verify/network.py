@@ -12,13 +12,13 @@ from typing import TypeGuard
 
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Problem
-from symbayes.model.symbols import Role
+from symbayes.model.symbols import Role, ancestors
 from symbayes.syntax import tree
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import Environment, Unbound, Undefined, Unevaluable
 from symbayes.syntax.evaluation.evaluator import bound_value
 from symbayes.syntax.information import is_measure
-from symbayes.syntax.relations import closed
+from symbayes.syntax.relations import closed, listed_values
 from symbayes.syntax.tree import OMEGA, Call, Group, Indexed, IndexRange, Logic, Name, Node, Pow, Rel, call, node
 from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import mentions, names
@@ -101,8 +101,8 @@ class BayesNet:
         for place, (cell, variable) in enumerate(zip(own, law.variables, strict=True), 1):
             support = [closed(fact) for fact in law.support if not mentions(fact, law.names[place:])]
             density = law.density**law.weight if law.density and place == len(own) else tree.ONE
-            values = next(filter(None, (listed_values(fact, variable) for fact in support)), ())
-            support = [fact for fact in support if not listed_values(fact, variable)]
+            values = listed_values(support, variable)
+            support = [fact for fact in support if not listed_values([fact], variable)]
             support = [fact for fact in support if place == 1 or mentions(fact, names(cell))]
             support += [call("integer", cell)] * (law.discrete and not values)
             if variable != cell:  # a law for σ² is one for σ, by change of variable
@@ -150,12 +150,7 @@ class BayesNet:
 
     def ancestors(self, cells: Iterable[Node], stop: Collection[Node] = ()) -> set[Node]:
         """With the cells themselves, and those that share a joint law with any."""
-        found, waiting = set(), list(cells)
-        while waiting:
-            if (cell := waiting.pop()) not in found and cell not in stop:
-                found.add(cell)
-                waiting += self._above(cell)
-        return found
+        return ancestors(cells, self._above, stop)
 
     def _above(self, cell: Node) -> list[Node]:
         return [*self.vertices[cell].parents, *_cells_of(self.vertices[cell].law)]
@@ -269,13 +264,6 @@ class BayesNet:
         if not (isinstance(part, Pow) and part.exponent == tree.TWO and part.base in self.vertices):
             return False
         return self.vertices[part.base].law.variable == part or names(part)[0] in self.problem.scope.unsigned
-
-
-def listed_values(fact: Node, variable: Node) -> tuple[Node, ...]:
-    match fact:
-        case Rel((member, Group("{}", items)), ("in",)) if member == variable:
-            return items
-    return ()
 
 
 def degree(formula: Node, variables: Collection[str]) -> float:

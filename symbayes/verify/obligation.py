@@ -10,10 +10,11 @@ from itertools import islice, pairwise
 from typing import TYPE_CHECKING, TypeVar
 
 from symbayes.errors import LimitError
-from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefined, Unevaluable, holds, real, value
+from symbayes.syntax.evaluation import MP, Environment, Number, Unbound, Undefined, holds, real, value
 from symbayes.syntax.evaluation.evaluator import at, kinks, switches
 from symbayes.syntax.tree import Name, Node, Operator
 from symbayes.syntax.walk import has_operator, mentions, names, walk
+from symbayes.verify.findings import unless_undefined
 
 if TYPE_CHECKING:
     from symbayes.verify.semantics import Semantics
@@ -93,11 +94,7 @@ def _side_of(test: Node, env: Environment) -> object:
 
 
 def where_defined(work: Callable[[Environment], T], among: Iterable[Environment]) -> Iterator[tuple[Environment, T]]:
-    """Each environment with its result, passing over those that have none. What cannot be computed still raises."""
+    """Each environment with its result, passing over those that have none."""
     for env in among:
-        try:
+        with unless_undefined():
             yield env, work(env)
-        except Unevaluable:
-            raise
-        except Undefined:
-            continue

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, permutations
 
 from symbayes.errors import LimitError
 from symbayes.model.families.catalogue import SPELLINGS
@@ -28,7 +28,6 @@ from symbayes.syntax.tree import (
     Name,
     Node,
     Operator,
-    Pow,
     Reduction,
     Rel,
     Text,
@@ -38,12 +37,12 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import mentions, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import items_in, mentions, substitute, walk, without_aliases, without_hats
 from symbayes.verify.claims import check
 from symbayes.verify.findings import Breach, Finding, gravest
 from symbayes.verify.laws import VARIABLE
 from symbayes.verify.maximisers import holds_at_the_maximum
-from symbayes.verify.meanings import DATA
+from symbayes.verify.meanings import DATA, with_squares
 from symbayes.verify.measure import ReferenceMeasure
 from symbayes.verify.obligation import cases
 from symbayes.verify.semantics import Semantics
@@ -107,7 +106,7 @@ def claims_of(
             yield from _balance([name for _, name in own[-2:]], formula, semantics)
             return
         case Operator("ML" | "MAP") if formula:
-            winners = formula.items if isinstance(formula, Group) else (formula,)
+            winners = items_in(formula)
             winners = tuple(Text(plain(each)) if mentions(each, semantics.random) else each for each in winners)
             env = semantics.stated(())
             yield equal(asked, Group("[]", tuple(sorted(winners, key=lambda each: str(value(each, env))))))
@@ -116,7 +115,7 @@ def claims_of(
             yield relation(asked, "∝" if is_kernel else "=", formula or Group("[]", bounds or ()))
     match statement and without_aliases(statement):
         case Rel((subject, Call() as family), ("~",)) if formula:
-            variables = subject.items if isinstance(subject, Group) else (subject,)
+            variables = items_in(subject)
             yield equal(formula, on_support(build_law(family, variables)))
 
 
@@ -152,14 +151,14 @@ def estimate(
         return Finding(subject, reason="no witness can show that there is no single maximum")
     if semantics.chances:
         return Finding(subject, reason="a fact about moments limits the unknowns")
-    known = _with_squares(formulas)
+    known = with_squares(formulas)
     if not all(each in known for each in unknowns):
         if goal.method == "moments":
             return Finding(subject, reason="not every unknown has a formula")
         return holds_at_the_maximum(without_hats(without_aliases(claim)), conditions, semantics)
     point = tuple(known[each] for each in unknowns)
     target = next(claim.children())
-    by_invariance = substitute(claim, _with_squares(dict(zip(unknowns, point, strict=True))))
+    by_invariance = substitute(claim, with_squares(dict(zip(unknowns, point, strict=True))))
     if target not in unknowns and (finding := check(by_invariance, semantics, conditions)):
         return finding
     if goal.method == "moments":
@@ -167,13 +166,6 @@ def estimate(
     best = equal(Group("()", point), ArgMax(semantics.objective, unknowns))
     findings = semantics.replayed((best, *conditions), lambda: filter(None, [check(best, semantics, conditions)]))
     return next(findings, None)
-
-
-def _with_squares(formulas: Mapping[Node, Node]) -> dict[Node, Node]:
-    """The estimate of σ gives that of σ², and the reverse."""
-    squares = (each for each in formulas if isinstance(each, Pow) and each.exponent == node(2))
-    roots = {each.base: call("sqrt", formulas[each]) for each in squares}
-    return {**{each**2: formula**2 for each, formula in formulas.items()}, **roots, **formulas}
 
 
 def _moments_match(conditions: Sequence[Node], semantics: Semantics) -> Finding | None:
@@ -239,7 +231,8 @@ def inconsistent(subject: Node, conditions: Sequence[Node], semantics: Semantics
 
 def undefined(subject: Node, conditions: Sequence[Node], semantics: Semantics) -> Finding | None:
     """It fails if the quantity has a value wherever it is tried."""
-    ends = {equal(*pair) for law in semantics.problem.laws for each in law.support for pair in _open_end(each)}
+    bounds = (each for law in semantics.problem.laws for each in law.support if isinstance(each, Rel))
+    ends = {equal(*pair) for each in bounds if each.ops in (("<",), (">",)) for pair in permutations(each.terms)}
     if any(not ends.isdisjoint(part.given) for part in walk(subject) if isinstance(part, Operator)):
         return Finding(subject, reason="an end of an open support may count as inside or not")
     found = list(_values(subject, conditions, semantics))
@@ -249,10 +242,6 @@ def undefined(subject: Node, conditions: Sequence[Node], semantics: Semantics) -
     if any(not isinstance(each, Unevaluable | LimitError) for each in errors):
         return None
     return Finding(subject, reason=str(errors[0]) if errors else "nothing satisfies the facts")
-
-
-def _open_end(bound: Node) -> list[tuple[Node, ...]]:
-    return [bound.terms, bound.terms[::-1]] if isinstance(bound, Rel) and bound.ops in (("<",), (">",)) else []
 
 
 def undetermined(

@@ -17,20 +17,12 @@ from symbayes.model.families.law import Law
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.problem import Estimate, Goal, Problem, Prove, asked_in
 from symbayes.model.symbols import Role
-from symbayes.model.trials import (
-    Replay,
-    element_indices,
-    facts_of,
-    is_about_numbers,
-    numeric_facts,
-    random_names,
-    trials,
-)
+from symbayes.model.trials import Replay, element_indices, is_about_numbers, numeric_facts, random_names, trials
 from symbayes.syntax import tree
 from symbayes.syntax.chances import chance, conjuncts
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, as_node, holds, value
 from symbayes.syntax.evaluation.search import SIZES, satisfying
-from symbayes.syntax.relations import closed
+from symbayes.syntax.relations import closed, listed_values
 from symbayes.syntax.tree import (
     ONE,
     PI,
@@ -48,10 +40,11 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, walk
 from symbayes.verify.finder import Attempt, listed_law
+from symbayes.verify.meanings import one_more
 from symbayes.verify.measure import ReferenceMeasure
-from symbayes.verify.network import NEVER, listed_values
+from symbayes.verify.network import NEVER
 from symbayes.verify.smooth import described_laws, smooth_laws
 from symbayes.verify.statements import MOMENTS, instances, moments_of, satisfies
 
@@ -73,7 +66,7 @@ class Semantics:
         self.facts = numeric_facts(problem, self.with_prior)
         self.data = tuple(equal(Name(name), _written(each)) for name, each in problem.data.items())
         (asked,) = asked_in(goal) or (ONE,)
-        self.asked, stated = problem.defined(asked), list(map(problem.defined, facts_of(problem)))
+        self.asked, stated = problem.defined(asked), list(map(problem.defined, problem.stated))
         words = [part.text for root in (asked, *stated) for part in walk(root) if isinstance(part, tree.Text)]
         words += [*symbols.having(Role.VALUE), *(state for each in problem.tables.values() for state in each.states)]
         self.labels = {word: word for word in words if word not in symbols.random}
@@ -84,9 +77,8 @@ class Semantics:
         self.tied = [law for law in laws if symbols.are_tied(law.names[0], law.names[0])]
         self.lawless = {name for name in symbols.random if not symbols[name].law or symbols[name].law in self.tied}
         self.lawless -= {law.names[0] for law in smooth}
-        self.ahead = (
-            [_one_more(law.uncensored()) for law in model.observations if not law.variables[1:]] if model else []
-        )
+        single = (law for law in model.observations if not law.variables[1:]) if model else ()
+        self.ahead = [replace(one_more(law.uncensored()), ranges=()) for law in single]
         priors = {name for law in symbols.priors if law in laws for name in law.names}
         plain = (fact for fact in (model.facts(with_prior=False) if model else stated) if not has_operator(fact))
         cuts = [fact for fact in plain if set() < {*symbols.random_in(fact)} <= priors]
@@ -278,7 +270,7 @@ def _with_density(law: Law, cuts: Sequence[Node]) -> Law:
 
     `any` gets three values: skewed, and with heavier tails than a normal law, so that little holds by accident.
     """
-    values = next(filter(None, (listed_values(cut, law.variable) for cut in cuts)), ())
+    values = listed_values(cuts, law.variable)
     if values and not law.discrete:
         return listed_law(law.variable, on_support(law), values)
     if law.density is not None:
@@ -288,14 +280,6 @@ def _with_density(law: Law, cuts: Sequence[Node]) -> Law:
     mass = Choice(ONE / 4, low, Choice(ONE / 12, high, node(2) / 3))
     three = listed_law(law.variable, mass, [mean - deviation, mean, mean + 3 * deviation])
     return replace(three, ranges=law.ranges, span=law.span)
-
-
-def _one_more(law: Law) -> Law:
-    """The law of `x_new`, in which a covariate `t[i]` is `t_new`."""
-    own = (part for part in walk(law.written) if isinstance(part, Indexed) and part.index in law.variable.children())
-    change: dict[Node, Node] = {each: Name(f"{names(each)[0]}_new") for each in (*own, law.variable)}
-    renamed = law.map(lambda part: substitute(part, change))
-    return replace(renamed, variables=(substitute(law.variable, change),), ranges=(), span=None)
 
 
 def _written(datum: Any) -> Node:

@@ -14,7 +14,7 @@ from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.tree import Call, Derivative, Indexed, Node, Operator, Reduction, Rel
 from symbayes.syntax.vocabulary import SUMMARIES
 from symbayes.syntax.walk import names, walk
-from symbayes.verify.arrays import Array, array, floated, placed
+from symbayes.verify.arrays import Array, array, floated, in_floats, placed
 from symbayes.verify.cubature import Cubature
 from symbayes.verify.measure import ReferenceMeasure, values_of
 from symbayes.verify.network import Integrand, Nonexistent
@@ -29,17 +29,12 @@ class Simulation(Measure):
     def __init__(self, outer: ReferenceMeasure, replicates: int) -> None:
         self.outer, self.replicates = outer, replicates
 
-    def floated(self, env: Environment) -> Environment:
-        return env.given({name: floated(each) for name, each in env.values.items()}, self)
-
     def operate(self, operator: Operator, env: Environment) -> Array:
         if operator.name in SUMMARIES:
             if any(np.ndim(env.values.get(name, 0)) for name in names(*operator.given)):
                 raise Unevaluable("a median or a mode given what is being averaged over")
-            constants = {name: Fraction(float(each)) for name, each in env.values.items() if not np.ndim(each)}
-            constants = {
-                name: each for name, each in constants.items() if name not in self.outer.problem.symbols.random
-            }
+            fixed = env.without(self.outer.problem.symbols.random).values
+            constants = {name: Fraction(float(each)) for name, each in fixed.items() if not np.ndim(each)}
             return floated(
                 replace(self.outer, nets={}).operate(operator, Environment(constants, self.outer, env.calls))
             )
@@ -62,9 +57,9 @@ class Simulation(Measure):
         nets, known = self.outer.nets, self.outer.known
         key = integrand, self.outer.effort, is_nested, values_of(integrand.inputs, env)
         if "rule" not in nets or nets["rule"][0] is not known or nets["rule"][1] != key:
-            nets["rule"] = known, key, self._rule(integrand, self.floated(env), is_nested)
+            nets["rule"] = known, key, self._rule(integrand, in_floats(env, self), is_nested)
         rule = nets["rule"][2]
-        rule.env = self.floated(env)
+        rule.env = in_floats(env, self)
         for cell, point in rule.points.items():
             rule.env = at(cell, point, rule.env)
         return rule
@@ -100,9 +95,8 @@ class Simulation(Measure):
         """The replicates of a moment, or else of the whole integral."""
         rule = self._outer_rule(integrand, env, operator is not None and _has_inner_condition(operator))
         if operator and not rule.weights.any():
-            raise (Unevaluable if rule.dimension and not rule.is_empty else Nonexistent)(
-                "a condition has probability zero"
-            )
+            may_be_missed = rule.dimension and not rule.is_empty
+            raise (Unevaluable if may_be_missed else Nonexistent)("a condition has probability zero")
         found, log_scale = (self._moment(operator, rule), 0) if operator else (self._total(rule), rule.log_scale)
         if not np.all(np.isfinite(found)):
             raise Unevaluable("an expectation whose tails could not be reached")

@@ -12,9 +12,10 @@ from symbayes.model.problem import Problem, Structure
 from symbayes.model.symbols import Role, parents_first
 from symbayes.model.trials import element_indices, indices_of, is_about_indices
 from symbayes.syntax.chances import both, chance, negated
-from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds, value
+from symbayes.syntax.evaluation import Environment, Unevaluable, holds, value
 from symbayes.syntax.tree import Group, Indexed, IndexRange, Logic, Name, Node, Num, Operator, Rel, call, equal, node
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk
+from symbayes.verify.findings import unless_undefined
 from symbayes.verify.network import elements, indices
 from symbayes.verify.obligation import cases
 
@@ -23,13 +24,9 @@ MOMENTS = {"mean": "E", "var": "Var"}
 
 def satisfies(statement: Node, env: Environment) -> bool:
     """At every outcome, where it has a variable outside its operators. There it need not always be defined."""
-    fresh = env.given({}, copy(env.measure))
-    try:
+    fresh, is_true = env.given({}, copy(env.measure)), False
+    with unless_undefined():
         is_true = all(truth for _, truth in cases(lambda there: value(statement, there), fresh))
-    except Unevaluable:
-        raise
-    except Undefined:
-        return False
     match statement:
         case Rel((Operator("P") as never, Num(0)), ("=",)) if is_true and fresh.measure.tolerance:
             return not value(never, fresh)  # a far tail is not nothing

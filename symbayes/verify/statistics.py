@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import permutations
 from typing import NamedTuple
 
 from symbayes.syntax.chances import both, conjuncts
@@ -107,15 +108,11 @@ def _off_the_edges(link: Rel, reading: Reading, obligation: Obligation, env: Env
 
 def _at_any_value(equation: Node, operator: Operator, semantics: Semantics) -> tuple[str, Node] | None:
     """The letter and the statistic of `T = t`, where t is a constant that has no other part to play."""
-    for letter, statistic in _both_ways(equation):
+    is_equation = isinstance(equation, Rel) and equation.ops == ("=",)
+    for letter, statistic in permutations(equation.children()) if is_equation else ():
         if semantics.is_free(letter, [operator]) and semantics.problem.symbols.random_in(statistic):
             return names(letter)[0], statistic
     return None
-
-
-def _both_ways(equation: Node) -> Iterator[tuple[Node, ...]]:
-    if isinstance(equation, Rel) and equation.ops == ("=",):
-        yield from (equation.terms, equation.terms[::-1])
 
 
 def _is_cell(formula: Node) -> bool:

@@ -15,8 +15,8 @@ from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.relations import factor_signs, nonnegativity
-from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Operator, Pow, Reduction, equal, relation
+from symbayes.syntax.relations import factor_signs, memberships, nonnegativity
+from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Pow, Reduction, equal
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, literal, mentions, names, outermost, substitute, walk
 
@@ -121,7 +121,7 @@ def _facts(problem: Problem, goal: Goal) -> Iterator[Node]:
         yield from model.facts(goal.method == "MAP" if isinstance(goal, Estimate) else not model.frequentist)
         return
     yield from (fact for fact in map(problem.defined, problem.facts) if not has_operator(fact))
-    yield from (relation(Name(name), "in", Group("{}", values)) for name, values in problem.ranges.items())
+    yield from memberships(problem.ranges)
     for law in problem.symbols.laws:
         unproved = nonnegativity(law.density) if law.density and not law.is_named else ()
         yield from (each for each in law.ranges if each not in unproved)

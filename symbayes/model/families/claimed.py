@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from symbayes.errors import SymbayesError
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
-from symbayes.model.families.law import Law
+from symbayes.model.families.law import TYPED, Law
 from symbayes.model.families.tables import is_table
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Call, Keyword, Name, Node
@@ -37,7 +37,7 @@ def readings_of(written: Call, variables: tuple[Node, ...], laws: Iterable[Law])
 
 def in_letter(written: Call, variable: Node, known: Collection[str]) -> Call:
     """A typed density may name its variable with any letter that is not `known` to stand for something else."""
-    if written.name in ("density", "pmf") and not is_table(written):
+    if written.name in TYPED and not is_table(written):
         letters = [name for name in names(written) if name not in known]
         if not letters and names(written):
             raise SymbayesError(

@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from symbayes.errors import SymbayesError
 from symbayes.model.families.catalogue import FAMILIES, SLOT_SYNONYMS, Family, Form
-from symbayes.model.families.law import Law
+from symbayes.model.families.law import TYPED, Law
 from symbayes.model.families.tables import as_formula, by_cases, is_table
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read, read_list
@@ -21,7 +21,6 @@ from symbayes.syntax.tree import (
     Call,
     Choice,
     Div,
-    Group,
     Indexed,
     IndexRange,
     Keyword,
@@ -40,7 +39,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute
+from symbayes.syntax.walk import items_in, literal, mentions, names, rewrite, substitute
 
 _LARGEST_GAMMA = 20
 
@@ -51,7 +50,7 @@ def build_law(written: Call, variables: tuple[Node, ...], span: IndexRange | Non
         return _on_simplex(written, variables, span)
     if written.name == "Categorical":
         return _categorical(written, variables, span)
-    if written.name in ("density", "pmf"):
+    if written.name in TYPED:
         return _written_out(as_formula(written, variables) if is_table(written) else written, variables, span)
     if written.name == "any":
         return _unspecified(written, variables, span)
@@ -266,7 +265,7 @@ def _unspecified(written: Call, variables: tuple[Node, ...], span: IndexRange | 
 
 
 def _categorical(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:
-    masses = tuple(part for arg in written.args for part in (arg.items if isinstance(arg, Group) else (arg,)))
+    masses = items_in(*written.args)
     if len(masses) < 2 or any(isinstance(mass, Keyword) for mass in masses):
         raise SymbayesError("Categorical takes the probability of each value 1, 2, ..., as in Categorical(p1, p2, p3).")
     density = by_cases(variables, [((node(k),), mass) for k, mass in enumerate(masses, 1)])
@@ -277,7 +276,7 @@ def _categorical(written: Call, variables: tuple[Node, ...], span: IndexRange | 
 
 
 def _on_simplex(written: Call, variables: tuple[Node, ...], span: IndexRange | None) -> Law:
-    args = [part for arg in written.args for part in (arg.items if isinstance(arg, Group) else (arg,))]
+    args = [*items_in(*written.args)]
     is_multinomial = written.name == "Multinomial"
     total = args.pop(0) if is_multinomial and len(args) == len(variables) + 1 else None
     if len(args) != len(variables) or len(args) < 2 or any(isinstance(arg, Keyword) for arg in args):

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
-from symbayes.syntax.tree import Call, Choice, Group, IndexRange, Keyword, Name, Node, Rel, call, multiply
-from symbayes.syntax.walk import literal, names, rewrite, substitute, walk
+from symbayes.syntax.relations import listed_values
+from symbayes.syntax.tree import Call, Choice, Group, IndexRange, Keyword, Name, Node, call, multiply
+from symbayes.syntax.walk import factors_in, literal, names, rewrite, substitute, walk
 
 TYPED = ("density", "pmf")  # the laws that users write out
 WEIGHTED, TRUNCATED = "weighted by", "truncated to"
@@ -26,9 +27,7 @@ class Law:
     ranges: tuple[Node, ...]  # relations that the arguments must satisfy, `integer(m)` among them
     discrete: bool  # the variables are integers, unless the support lists their values
     span: IndexRange | None = None  # present for an i.i.d. sample
-    clauses: tuple[
-        Keyword, ...
-    ] = ()  # how the sample was collected: `weighted by` a formula, `censored if` a condition
+    clauses: tuple[Keyword, ...] = ()  # how the sample was collected, as in `weighted by` a formula
     has_tails: bool = False  # `density` is the chance of a tail in the rows that are censored
 
     @property
@@ -82,11 +81,13 @@ class Law:
 
     def listed(self, variable: Node) -> tuple[Node, ...]:
         """Its values, where the support lists them."""
-        for fact in self.support:
-            match fact:
-                case Rel((member, Group("{}", values)), ("in",)) if member == variable:
-                    return values
-        return ()
+        return listed_values(self.support, variable)
+
+    @property
+    def lone_factors(self) -> list[Name]:
+        """The names that stand once in a typed density, as a factor, as c does in c*x^2."""
+        parts = [*walk(self.stated)]
+        return [each for each in factors_in(self.written.args[0]) if isinstance(each, Name) and parts.count(each) == 1]
 
     @property
     def wholeness(self) -> tuple[Node, ...]:

@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import lru_cache
 
 from symbayes.model.families.densities import pieces
-from symbayes.model.families.tails import POINT, law_in, tails, tails_of
+from symbayes.model.families.tails import POINT, in_slots, law_in, tails, tails_of
 from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, Value, real, value
 from symbayes.syntax.evaluation.comparing import order
 from symbayes.syntax.evaluation.evaluator import bound_value
-from symbayes.syntax.tree import Call, Keyword, Name, Node
+from symbayes.syntax.tree import Call, Node
 
 
 def quantile(call: Call, env: Environment) -> Number:
@@ -34,9 +34,8 @@ CALLS = {"quantile": quantile, "cdf": cdf, "survival": cdf}  # users never see t
 def _with_numbers(written: Node, env: Environment) -> tuple[Call, tuple[tuple[str, Value], ...]]:
     """The family with a name in each slot, and the value of each name."""
     law = law_in(written)
-    slots = (Name(slot) if law.written.name == "Categorical" else Keyword(slot, Name(slot)) for slot in law.parameters)
     values = tuple((slot, bound_value(each, env)) for slot, each in law.parameters.items())
-    return Call(law.written.name, tuple(slots)), values
+    return in_slots(law.written.name, law.parameters), values
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import is_plainly
 from symbayes.syntax.tree import ZERO, Call, Choice, Group, Logic, Node, Rel, equal, node, relation
-from symbayes.syntax.walk import literal, mentions
+from symbayes.syntax.walk import items_in, literal, mentions
 
 Row: TypeAlias = tuple[tuple[Node, ...], Node]  # a value for each variable, and the probability
 
@@ -67,7 +67,7 @@ def _checked_rows(written: Call, variables: tuple[Node, ...]) -> list[Row]:
     """Without those of probability 0."""
     rows: dict[tuple[Node, ...], Node] = {}
     for key, mass in (pair.children() for pair in written.args[0].children()):
-        values = key.items if isinstance(key, Group) else (key,)
+        values = items_in(key)
         if len(values) != len(variables):
             example = "(X, Y) ~ pmf({(0, 0): 1/4, (0, 1): 3/4})"
             raise SymbayesError(f"a table's row needs one value for each variable on the left, as in {example}.")

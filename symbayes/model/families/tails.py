@@ -5,7 +5,7 @@ Nearly every family's is an incomplete gamma or beta integral, which continued f
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from functools import lru_cache, partial
 from typing import TypeAlias
@@ -18,7 +18,7 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Unevaluable, real, value
 from symbayes.syntax.evaluation.functions import FUNCTIONS
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, total
-from symbayes.syntax.tree import Call, Name, Node, call, node
+from symbayes.syntax.tree import Call, Keyword, Name, Node, call, node
 from symbayes.syntax.walk import without_aliases
 
 Tails: TypeAlias = tuple[Number, Number]  # P(X <= t) and P(X > t)
@@ -36,6 +36,11 @@ def law_in(written: Node) -> Law:
     if not isinstance(written, Call) or written.name not in (*FAMILIES, "Categorical"):
         raise Unevaluable("cdf and quantile need a named family")
     return build_law(written, (POINT,))
+
+
+def in_slots(family: str, slots: Iterable[str]) -> Call:
+    """The family with each slot's own name in it."""
+    return Call(family, tuple(Name(slot) if family == "Categorical" else Keyword(slot, Name(slot)) for slot in slots))
 
 
 def as_phi(function: Call) -> Node:

@@ -269,8 +269,7 @@ class Drawer:
             return env.given({name: unflattened(abs(flattened(old)) / sum(abs(flattened(old)).flat), old)})
 
         def residual(point: la.Matrix) -> la.Matrix:
-            there = env.given({name: unflattened(point, old)})
-            return la.matrix([entry for gap in gaps for _, each in cases(gap, there) for entry in la.entries(each)])
+            return stacked(gaps, env.given({name: unflattened(point, old)}))
 
         start = flattened(old)
         here = residual(start)
@@ -298,6 +297,11 @@ def flattened(given: Value) -> la.Matrix:
     """All the entries of a value or of a sample, as a column."""
     elements = given.values() if isinstance(given, dict) else (given,)
     return la.matrix([entry for each in elements for entry in la.entries(each)])
+
+
+def stacked(formulas: Iterable[Node], env: Environment) -> la.Matrix:
+    """All the entries of some formulas, at every value of their free indices, as a column."""
+    return la.matrix([entry for formula in formulas for _, each in cases(formula, env) for entry in la.entries(each)])
 
 
 def unflattened(column: la.Matrix, like: Value) -> Value:

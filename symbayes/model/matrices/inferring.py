@@ -48,7 +48,9 @@ class _Trial(Shapes):
         scalars, chain = super().split(factors)
         if chain and self.of(chain[-1]).is_vector:
             left = (each for each in factors[: factors.index(chain[-1])] if each in scalars)
-            self.scaling |= {names(each)[0]: None for each in left if isinstance(each, Name | Indexed)}
+            self.scaling |= {
+                name: None for each in left if isinstance(each, Name | Indexed) for name in names(each)[:1]
+            }
         return scalars, chain
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from symbayes.errors import SymbayesError
-from symbayes.model.families.construction import build_law, is_bare_square
+from symbayes.model.families.construction import build_law, is_bare_square, variance_of
 from symbayes.model.families.law import TYPED, Law
 from symbayes.syntax.matrices import SCALAR, Shape, inverse, transpose
 from symbayes.syntax.printing import plain
@@ -15,19 +15,17 @@ from symbayes.syntax.tree import (
     UNSTATED,
     ZERO,
     Call,
-    Div,
     Group,
     Indexed,
     IndexRange,
     Keyword,
-    Mul,
     Name,
     Node,
     Reduction,
     call,
     relation,
 )
-from symbayes.syntax.walk import literal, names, substitute, without_keyword
+from symbayes.syntax.walk import factors_in, literal, names, substitute, without_keyword
 
 NORMAL = ("Normal", "MultivariateNormal")
 WISHARTS = ("Wishart", "InverseWishart")
@@ -72,7 +70,7 @@ class MatrixLaw:
     def ranges(self) -> tuple[Node, ...]:
         """What the arguments must satisfy for this to be a law with a density."""
         if self.scalar:  # a variance v/w[i] is taken to say that both are positive, and not that both are negative
-            parts = _factors(self.parameters.get("covariance", ONE)) if self.family == "Normal" else []
+            parts = factors_in(self.parameters.get("covariance", ONE)) if self.family == "Normal" else ()
             own = (relation(each, ">", 0) for each in parts if parts[1:] and isinstance(each, Name | Indexed))
             return (*self.scalar.ranges, *own)
         if self.family in WISHARTS:
@@ -124,12 +122,6 @@ class MatrixLaw:
 
 def definite(matrix: Node) -> Node:
     return call("positive definite", matrix)
-
-
-def _factors(product: Node) -> list[Node]:
-    if isinstance(product, Mul | Div):
-        return [each for part in product.children() for each in _factors(part)]
-    return [product]
 
 
 def _log_det(matrix: Node) -> Node:
@@ -237,8 +229,6 @@ def _of_one_number(variable: Node, written: Call, span: IndexRange | None, shape
 def _moments(law: Law) -> dict[str, Node]:
     if law.written.name not in ("Normal", "any"):
         return dict(law.parameters)
-    given = law.parameters
-    spreads = [given[slot] for slot in given if slot == "var"] + [given[slot] ** 2 for slot in given if slot == "sd"]
-    spreads += [1 / given[slot] for slot in given if slot == "precision"]
-    means = [given[slot] for slot in given if slot in ("mu", "mean")]
-    return {slot: found[0] for slot, found in (("mean", means), ("covariance", spreads)) if found}
+    mean = law.parameters.get("mu") or law.parameters.get("mean")
+    spread = variance_of(law) if law.parameters.keys() - {"mu", "mean"} else None
+    return {slot: each for slot, each in (("mean", mean), ("covariance", spread)) if each}

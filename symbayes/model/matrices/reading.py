@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from symbayes.errors import SymbayesError, TextError
+from symbayes.errors import SymbayesError
 from symbayes.model.contents import located
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.families.construction import is_bare_square
@@ -15,12 +15,12 @@ from symbayes.model.matrices.laws import MatrixLaw, checked, has_blocks, matrix_
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.matrices.noises import defined_by, with_noises_as_laws
 from symbayes.model.matrices.samples import declaration, samples_of
-from symbayes.model.plates.model import changed
+from symbayes.model.optimisation import only_objective
 from symbayes.model.plates.reading import data_of, empty_problem
 from symbayes.model.problem import Goal, Problem
-from symbayes.model.statements import Statement
-from symbayes.model.statements.record import OPTIMISATIONS
-from symbayes.model.typed_goals import GOALS, typed_goals
+from symbayes.model.statements import GOALS, OBJECTIVES, OPTIMISATIONS, Statement
+from symbayes.model.symbols import ancestors
+from symbayes.model.typed_goals import typed_goals
 from symbayes.syntax.matrices import MATRIX_FAMILIES, PROPERTIES, SCALAR, Shape
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Subscript, spelling
@@ -32,8 +32,7 @@ from symbayes.syntax.tree import TWO, Alias, Call, Indexed, IndexRange, Name, No
 from symbayes.syntax.walk import CONSTANTS, has_operator, literal, mentions, names, rewrite, walk
 
 _DATA = Name("D")
-_FORMULAS = ("likelihood", "loglikelihood", *OPTIMISATIONS)  # whose first node is a scalar
-_UNDERSTOOD = (*GOALS, *_FORMULAS, "law", "fact", "constant", "random", "hidden", "real")
+_UNDERSTOOD = (*GOALS, *OBJECTIVES, "law", "fact", "constant", "random", "hidden", "real")
 
 
 def matrix_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> Problem:
@@ -85,7 +84,7 @@ def _resolved(draft: Statement, scope: Scope, text: str) -> Statement:
     resolve = MatrixResolver(scope, text, draft.at)
     if draft.kind in ("estimate", "constant", "random", "hidden"):  # where `mu` stands for the family
         resolve = replace(resolve, bound=frozenset(span.index for span in scope.samples.values()))
-    return replace(changed(draft, resolve), span=draft.span and draft.span.map(resolve))
+    return replace(draft.map(resolve), span=draft.span and draft.span.map(resolve))
 
 
 def _declared(drafts: Sequence[Statement], scope: Scope, text: str) -> dict[str, Shape]:
@@ -108,12 +107,12 @@ def _declared(drafts: Sequence[Statement], scope: Scope, text: str) -> dict[str,
 
 def _check(typed: Statement, shapes: Shapes) -> Statement:
     """The statement with sizes of its own, which are settled as it is checked."""
-    statement = changed(typed, lambda root: with_open_sizes(root, shapes))
+    statement = typed.map(lambda root: with_open_sizes(root, shapes))
     if statement.kind == "law" and isinstance(last := statement.nodes[-1], Call):
         for own in _drawn_together(statement):
             checked(own, last, shapes)
         return statement
-    if statement.kind in _FORMULAS:
+    if statement.kind in OBJECTIVES:
         shapes.require(statement.nodes[0], SCALAR, "an objective")
     for root in (*statement.nodes, *statement.given):
         shapes.of(root)
@@ -121,7 +120,7 @@ def _check(typed: Statement, shapes: Shapes) -> Statement:
 
 
 def _explicit(typed: Statement, shapes: Shapes) -> Statement:
-    statement = changed(_check(typed, shapes), lambda root: explicit(root, shapes))
+    statement = _check(typed, shapes).map(lambda root: explicit(root, shapes))
     if any(map(is_open, statement.parts)):
         raise SymbayesError("nothing says what size I has here. Type identity(d).")
     return statement
@@ -135,7 +134,7 @@ def _with_definitions(
     kept = []
     for statement in statements:
         match statement.kind, statement.nodes:
-            case "fact", (Rel((Name() | Indexed() as defined, meaning), ("=",)),) if _defines(
+            case "fact", (Rel((defined, meaning), _),) if defined_by(statement) and _defines(
                 statement, statements, sizes
             ):
                 if defined in definitions:
@@ -144,19 +143,15 @@ def _with_definitions(
             case _:
                 kept.append(statement)
     put_in = _putter(definitions)
-    return {name: put_in(each) for name, each in definitions.items()}, [changed(each, put_in) for each in kept]
+    return {name: put_in(each) for name, each in definitions.items()}, [each.map(put_in) for each in kept]
 
 
 def _defines(fact: Statement, statements: Sequence[Statement], sizes: Sequence[str]) -> bool:
     """`b = A*x` is a constraint where b is used nowhere else and x is sought. A dimension is never defined."""
     defined, meaning = fact.nodes[0].children()
     name, others = names(defined)[0], [each for each in statements if each is not fact]
-    sought = [
-        root
-        for each in others
-        if each.kind in (*OPTIMISATIONS, "estimate")
-        for root in each.nodes[each.kind != "estimate" :]
-    ]
+    goals = (each for each in others if each.kind in (*OPTIMISATIONS, "estimate"))
+    sought = [root for each in goals for root in each.nodes[each.kind != "estimate" :]]
     drawn = [root for each in others if each.kind == "law" for root in each.nodes[:-1]]
     is_used = any(mentions(root, (name,)) for each in others for root in each.nodes)
     is_free = name not in (*sizes, *names(meaning, *sought, *drawn)) and not has_operator(meaning)
@@ -180,11 +175,7 @@ def _putter(definitions: Mapping[Node, Node]) -> Callable[[Node], Node]:
 
 
 def _model(
-    statements: Sequence[Statement],
-    definitions: dict[Node, Node],
-    shapes: Shapes,
-    scope: Scope,
-    text: str,
+    statements: Sequence[Statement], definitions: dict[Node, Node], shapes: Shapes, scope: Scope, text: str
 ) -> MatrixModel:
     def stated(kind: str) -> tuple[Node, ...]:
         return tuple(root for each in statements if each.kind == kind for root in each.nodes)
@@ -195,11 +186,9 @@ def _model(
     laws = tuple(_laws(statements, shapes, scope, text))
     is_independence = [each.kind == "independent" and not (each.given or each.span) for each in statements]
     others = (each for each, is_plain in zip(statements, is_independence, strict=True) if not is_plain)
-    objectives = [each for each in statements if each.kind in OPTIMISATIONS]
-    for extra in objectives[1:]:
-        raise TextError("a problem has one objective. Keep each in its own file.", text, extra.at)
+    goal = only_objective(statements, text)
     return MatrixModel(
-        objective=objectives[0].nodes[0] if objectives else None,
+        objective=goal.nodes[0] if goal else None,
         shapes=shapes.of_names,
         samples=scope.samples,
         laws=laws,
@@ -236,7 +225,7 @@ def _laws(statements: Sequence[Statement], shapes: Shapes, scope: Scope, text: s
                 for name in law.names:
                     if above.setdefault(name, parents) is not parents:
                         raise SymbayesError(f"{name} already has a law. Give each variable one.")
-                if _rests_on(law.names, parents, above):
+                if not ancestors(parents, lambda name: above.get(name, ())).isdisjoint(law.names):
                     raise SymbayesError(f"the law of {law.names[0]} rests on itself. Beside vectors, no chain is read.")
                 yield law
 
@@ -248,10 +237,6 @@ def _span_of(variable: Node, scope: Scope) -> IndexRange | None:
         case Indexed(base, Name(index)):
             return replace(scope.samples[base], index=index)
     raise SymbayesError(f"{plain(variable)} cannot stand left of ~. Type a name, or x[i].")
-
-
-def _rests_on(own: Sequence[str], parents: set[str], above: Mapping[str, set[str]]) -> bool:
-    return not parents.isdisjoint(own) or any(_rests_on(own, above[each], above) for each in parents & above.keys())
 
 
 def _random(
@@ -315,7 +300,7 @@ def _with_data_named(model: MatrixModel, root: Node) -> Node:
 
 
 def _goals(statements: Sequence[Statement], model: MatrixModel, text: str) -> tuple[Goal, ...]:
-    statements = [changed(each, partial(_with_data_named, model)) for each in statements]
+    statements = [each.map(partial(_with_data_named, model)) for each in statements]
     goals = typed_goals(statements, model.law_of, text)
     if not goals and model.laws and all(law.span for law in model.laws):
         return typed_goals([Statement("estimate", 0, _parameters(model))], model.law_of, text)

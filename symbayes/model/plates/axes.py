@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from symbayes.errors import TextError
-from symbayes.model.plates.indices import fresh_letter, plus, shift_of
+from symbayes.model.plates.indices import fresh_letter, plus, run_of, shifted
 from symbayes.model.statements import Statement
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, ranges_in
@@ -63,7 +63,7 @@ class Axes:
             span, taken = self._range(own), [each.index for each in found]
             letters = (use.at.id for use in own if isinstance(use.at, Name) and use.at.id not in names(span))
             letter = next((each for each in (span.index, *letters) if each and each not in taken), "")
-            used = {name for each in self.statements for name in names(*each.nodes)}
+            used = (name for each in self.statements for name in names(*each.nodes))
             found.append(replace(span, index=letter or fresh_letter({*taken, *used})))
         return tuple(found)
 
@@ -76,7 +76,7 @@ class Axes:
                 continue
             first = min((span for _, span in spans), key=lambda span: literal(span.low) or 0)
             last = max((span for _, span in spans), key=lambda span: _offset(span.high))
-            is_chain = any((shift_of(use.at) or ("", 0))[1] for use, _ in spans)
+            is_chain = any(shifted(use.at)[1] for use, _ in spans)
             for use, span in spans if group[0].statement.kind == "law" else ():
                 ends = [(each.low, each.high) for each in (span, first)]
                 if not is_chain and ends[0] != ends[1] and not isinstance(span.high, Indexed):
@@ -91,16 +91,16 @@ class Axes:
 
     def _usual(self, use: _Use) -> IndexRange | None:
         """With no `for` of its own, a letter runs as it does elsewhere, and i over 1..n."""
-        if (shifted := shift_of(use.at)) is None:
+        letter, shift = shifted(use.at)
+        if not letter:
             return None
-        letter, shift = shifted
         elsewhere = (each.span for each in self.uses if each.span and each.at == Name(letter))
         span = self.stated.get(letter) or (DEFAULT_SPAN if letter == "i" else next(elsewhere, None))
         return span and _moved(span, shift)
 
 
 def _is_lag(use: _Use) -> bool:
-    return use.statement.kind == "law" and (shift_of(use.at) or ("", 0))[1] < 0
+    return use.statement.kind == "law" and shifted(use.at)[1] < 0
 
 
 def _from(axis: IndexRange, starts: Mapping[Node, Node]) -> IndexRange:
@@ -128,13 +128,11 @@ def _run(values: tuple[Node, ...]) -> IndexRange | None:
     match values:
         case (Gather("list", Name(), _, IndexRange(_, low, high)),):
             return IndexRange("", low, high)
-    numbers = sorted(number for each in values if (number := literal(each)) is not None and number % 1 == 0)
-    is_run = len(numbers) == len(values) and numbers[-1] - numbers[0] == len(values) - 1
-    return IndexRange("", node(numbers[0]), node(numbers[-1])) if is_run else None
+    return run_of(values)
 
 
 def _offset(end: Node) -> int:
-    return int(literal(end) or (shift_of(end) or ("", 0))[1])
+    return int(literal(end) or shifted(end)[1])
 
 
 def _moved(span: IndexRange, shift: int) -> IndexRange:
@@ -147,7 +145,7 @@ def _uses(root: Node, statement: Statement) -> Iterator[_Use]:
             bound = {**bound, part.span.index: part.span}
         if isinstance(part, Indexed):
             for place, index in enumerate(part.indices):
-                letter, shift = shift_of(index) or ("", 0)
+                letter, shift = shifted(index)
                 span = _moved(bound[letter], shift) if letter in bound else None
                 yield _Use(part.base, place, len(part.indices), index, span, statement)
         for child in part.children():

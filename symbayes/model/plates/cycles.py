@@ -1,24 +1,18 @@
 """No variable of a plate model may be its own ancestor. It may rest on the past, its own or another's."""
 
 from collections.abc import Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
 
-from symbayes.errors import SymbayesError
 from symbayes.model.families.law import TYPED
-from symbayes.model.plates.indices import shift_of
+from symbayes.model.plates.indices import shifted
 from symbayes.model.plates.model import PlateLaw
+from symbayes.model.symbols import parents_first
 from symbayes.syntax.tree import Indexed, IndexRange, Name, Node, Reduction
 from symbayes.syntax.walk import literal
 
 
 def require_no_cycle(laws: Sequence[PlateLaw]) -> None:
-    try:
-        TopologicalSorter({law.name: [*_parents(law, law.written)] for law in laws}).prepare()
-    except CycleError as cycle:
-        arrows = " → ".join(cycle.args[1])
-        raise SymbayesError(
-            f"These laws go round in a circle: {arrows}. A law may rest only on earlier values."
-        ) from None
+    parents = {law.name: [*_parents(law, law.written)] for law in laws}
+    parents_first(parents, "These laws go round in a circle: {}. A law may rest only on earlier values.")
 
 
 def _parents(law: PlateLaw, part: Node, earlier: frozenset[Node] = frozenset()) -> Iterator[str]:
@@ -36,7 +30,7 @@ def _parents(law: PlateLaw, part: Node, earlier: frozenset[Node] = frozenset()) 
 
 def _is_past(law: PlateLaw, index: Node) -> bool:
     """As t - 1 is, or 1 where t runs from 2."""
-    (letter, shift), number = shift_of(index) or ("", 0), literal(index)
+    (letter, shift), number = shifted(index), literal(index)
     return any(
         (span.index == letter and shift < 0) or (number is not None and number < (literal(span.low) or number) > 1)
         for span in law.spans

@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
+from symbayes.model.letters import unused
 from symbayes.syntax.tree import Add, IndexRange, Name, Node, Reduction, add, node
 from symbayes.syntax.walk import literal, names, walk
 
@@ -13,6 +14,18 @@ def shift_of(index: Node) -> tuple[str, int] | None:
     first, *rest = index.terms if isinstance(index, Add) else (index,)
     shift = literal(rest[0]) if len(rest) == 1 else None if rest else 0
     return (first.id, int(shift)) if isinstance(first, Name) and shift is not None and shift % 1 == 0 else None
+
+
+def shifted(index: Node) -> tuple[str, int]:
+    """The same, with no letter and 0 for any other index."""
+    return shift_of(index) or ("", 0)
+
+
+def run_of(values: Sequence[Node]) -> IndexRange | None:
+    """Their range, if they are whole numbers in a row."""
+    numbers = [number for each in values if (number := literal(each)) is not None and number % 1 == 0]
+    is_run = len(numbers) == len(values) and max(numbers) - min(numbers) == len(values) - 1
+    return IndexRange("", node(min(numbers)), node(max(numbers))) if is_run else None
 
 
 def plus(formula: Node, shift: int) -> Node:
@@ -27,7 +40,7 @@ def length(span: IndexRange) -> Node:
 
 
 def fresh_letter(taken: Container[str], liked: Sequence[str] = "klrsuv") -> str:
-    return next(each for each in (*liked, *(f"{liked[0]}{k}" for k in range(1, 99))) if each not in taken)
+    return unused(liked, taken)
 
 
 def fresh_name(stem: str, taken: Container[str]) -> str:

@@ -51,11 +51,7 @@ class PlateLaw:
         return tuple(name for name in names(*self.formulas) if name != self.name)
 
     def map(self, change: Callable[[Node], Node]) -> "PlateLaw":
-        return PlateLaw(changed(self.statement, change), tuple(span.map(change) for span in self.spans))
-
-
-def changed(statement: Statement, change: Callable[[Node], Node]) -> Statement:
-    return replace(statement, nodes=tuple(map(change, statement.nodes)), given=tuple(map(change, statement.given)))
+        return PlateLaw(self.statement.map(change), tuple(span.map(change) for span in self.spans))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +63,10 @@ class PlateModel:
     facts: tuple[Node, ...]
     axes: Mapping[str, tuple[IndexRange, ...]]  # of each name that has indices
     labels: Mapping[str, IndexRange]  # the values of each name that stands as an index, as g does in mu[g[i]]
-    definitions: Mapping[Node, Node]  # `r[k]` or `w`, and its meaning
-    constants: frozenset[str]  # `assume sigma known`
-    hidden: frozenset[str]
-    others: tuple[Statement, ...]  # of any other kind, which no engine may leave out
+    definitions: Mapping[Node, Node] = field(default_factory=dict)  # `r[k]` or `w`, and its meaning
+    constants: frozenset[str] = frozenset()  # `assume sigma known`
+    hidden: frozenset[str] = frozenset()
+    others: tuple[Statement, ...] = ()  # of any other kind, which no engine may leave out
     words: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the stated values of a label, counted from 1
     is_network: bool = False  # its labels are the variables of a network, whose values the problem lists
     runs_over: Mapping[str, str] = field(default_factory=dict)  # the label whose values an index of a table takes

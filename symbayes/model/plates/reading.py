@@ -11,10 +11,10 @@ from symbayes.model.data import number_of
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.axes import Axes
 from symbayes.model.plates.cycles import require_no_cycle
-from symbayes.model.plates.indices import fresh_letter, plus, put, shift_of
-from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, changed, elements_in
+from symbayes.model.plates.indices import fresh_letter, plus, put, shifted
+from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, elements_in
 from symbayes.model.problem import Goal, Problem
-from symbayes.model.statements import OPTIMISATIONS, Statement
+from symbayes.model.statements import GOALS, OBJECTIVES, OPTIMISATIONS, Statement
 from symbayes.model.typed_goals import typed_goals
 from symbayes.model.views import whole_problem
 from symbayes.syntax.printing import plain
@@ -39,8 +39,6 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.walk import CONSTANTS, has_operator, literal, mentions, names, rewrite, walk
-
-_GOALS = ("estimate", "find", "prove", "plot")
 
 
 def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> Problem:
@@ -86,9 +84,7 @@ def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
     def as_element(part: Node) -> Node:
         if not isinstance(part, Subscript) or (isinstance(part, Superscript) and not part.braced):
             return part
-        is_element = (part.base in arrays and part.index != Name("new")) or (shift_of(part.index) or ("",))[
-            0
-        ] in letters
+        is_element = (part.base in arrays and part.index != Name("new")) or shifted(part.index)[0] in letters
         return Indexed(part.base, part.index) if is_element else part
 
     def with_vector(law: Statement) -> Statement:
@@ -125,12 +121,12 @@ def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
                             return Call(part.name, (Gather("each", each, letter, span),))
         return part
 
-    statements = [changed(each, lambda root: rewrite(root, as_element)) for each in statements]
+    statements = [each.map(lambda root: rewrite(root, as_element)) for each in statements]
     found = []
     for each in statements:
         with located(text, each.at):
             found.append(with_vector(each) if each.kind == "law" else each)
-    return [changed(each, lambda root: rewrite(root, as_row)) for each in found]
+    return [each.map(lambda root: rewrite(root, as_row)) for each in found]
 
 
 def _scope(statements: Sequence[Statement], axes: Axes, text: str) -> Scope:
@@ -166,7 +162,7 @@ class _Reader:
         typed, left = ranges_in(draft.span), next(draft.nodes[0].children(), None) if draft.nodes else None
         held = {*(span.index for span in typed), *(names(left) if isinstance(left, Indexed) else ())}
         resolve = ArrayResolver(replace(self.scope, held=frozenset(held)), self.text, draft.at)
-        statement = replace(changed(draft, resolve), span=None)
+        statement = replace(draft.map(resolve), span=None)
         spans = tuple(span.map(resolve) for span in typed)
         letters = {plate.index for plate in self.scope.plates}
         for own in elements_in(*statement.nodes):
@@ -198,11 +194,7 @@ class _Reader:
         law = PlateLaw(statement, ())
         variable = law.variable.base if isinstance(law.variable, Pow) else law.variable
         indices = variable.indices if isinstance(variable, Indexed) else ()
-        if (
-            not isinstance(variable, Name | Indexed)
-            or len({*indices}) < len(indices)
-            or not all(isinstance(each, Name) for each in indices)
-        ):
+        if not isinstance(variable, Name | Indexed) or len({*indices} & {*map(Name, names(*indices))}) < len(indices):
             first = " A chain is taken given its first value." * any(literal(each) is not None for each in indices)
             raise SymbayesError(f"{plain(law.variable)} cannot stand left of ~. Type a name, x[i] or x[i, j].{first}")
         if any(each.name == law.name for each in self.laws):
@@ -242,13 +234,8 @@ class _Reader:
         name = next(iter(names(defined)), "pi")
         is_new = name not in (*CONSTANTS, *names(*self.definitions)) and not mentions(meaning, (name,))
         is_plain = not has_operator(meaning) and not isinstance(meaning, Group)
-        return (
-            is_new
-            and is_plain
-            and len({*own}) == len(own)
-            and all(isinstance(each, Name) and each.id not in self._sizes for each in own)
-            and name not in self._sizes
-        )
+        letters = {each.id for each in own if isinstance(each, Name)}
+        return is_new and is_plain and len(letters) == len(own) and self._sizes.isdisjoint((name, *letters))
 
     @property
     def _sizes(self) -> set[str]:
@@ -261,21 +248,18 @@ class _Reader:
         def meant(part: Node) -> Node:
             for defined, meaning in self.definitions.items():
                 if isinstance(part, Indexed) and isinstance(defined, Indexed) and part.base == defined.base:
-                    return put(
-                        self.expanded(meaning, depth + 1), dict(zip(names(defined.index), part.indices, strict=True))
-                    )
-            return (
-                self.expanded(self.definitions[part], depth + 1)
-                if isinstance(part, Name) and part in self.definitions
-                else part
-            )
+                    places = dict(zip(names(defined.index), part.indices, strict=True))
+                    return put(self.expanded(meaning, depth + 1), places)
+                if isinstance(part, Name) and part == defined:
+                    return self.expanded(meaning, depth + 1)
+            return part
 
         return rewrite(formula, meant)
 
     def model(self, labels: dict[str, IndexRange]) -> PlateModel:
         for name in {law.name for law in self.laws}.intersection(names(each)[0] for each in self.definitions):
             raise SymbayesError(f"{name} has both a law and a definition. Give it one.")
-        self.statements = [changed(each, self.expanded) for each in self.statements]
+        self.statements = [each.map(self.expanded) for each in self.statements]
 
         def stated(kind: str) -> tuple[Node, ...]:
             return tuple(node for each in self.statements if each.kind == kind for node in each.nodes)
@@ -283,7 +267,7 @@ class _Reader:
         def named(kind: str) -> frozenset[str]:
             return frozenset(names(each)[0] for each in stated(kind))
 
-        understood = (*_GOALS, "fact", "constant", "hidden", "likelihood", "loglikelihood", "real")
+        understood = (*GOALS, *OBJECTIVES, "fact", "constant", "hidden", "real")
         return PlateModel(
             laws=tuple(law.map(self.expanded) for law in self.laws),
             likelihoods=(*stated("likelihood"), *(Call("exp", (each,)) for each in stated("loglikelihood"))),
@@ -303,8 +287,8 @@ class _Reader:
 
 
 def _lags(law: PlateLaw, letter: str) -> list[int]:
-    shifts = (shift_of(at) for each in elements_in(law.written) if each.base == law.name for at in each.indices)
-    return [shifted[1] for shifted in shifts if shifted and shifted[0] == letter and shifted[1]]
+    shifts = (shifted(at) for each in elements_in(law.written) if each.base == law.name for at in each.indices)
+    return [shift for own, shift in shifts if own == letter and shift]
 
 
 def datum(target: Node, given: Node) -> dict[str, Any]:
@@ -313,13 +297,9 @@ def datum(target: Node, given: Node) -> dict[str, Any]:
     def value(part: Node) -> Any:
         if isinstance(part, Group):
             return tuple(map(value, part.items))
-        return (
-            part.text
-            if isinstance(part, Text)
-            else part.id
-            if isinstance(part, Name) and part.id != "pi"
-            else number_of(part)
-        )
+        if isinstance(part, Text):
+            return part.text
+        return part.id if isinstance(part, Name) and names(part) else number_of(part)
 
     if isinstance(target, Pow) and target.exponent == TWO and not isinstance(given, Group):
         target, given = target.base, Call("sqrt", (given,))

@@ -7,7 +7,7 @@ from pathlib import Path
 from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents, located
 from symbayes.model.families.law import WEIGHTED
-from symbayes.model.plates.indices import fresh_letter, fresh_name
+from symbayes.model.plates.indices import fresh_letter, fresh_name, run_of
 from symbayes.model.plates.model import PlateLaw, PlateModel
 from symbayes.model.plates.reading import data_of, empty_problem
 from symbayes.model.problem import Estimate, Problem
@@ -70,7 +70,7 @@ def table_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> 
     order = tuple(dict.fromkeys((*tables.parents, *model.axes, *names(*model.facts, tables.rows))))
     plates = tuple(dict.fromkeys(axis for each in model.axes.values() for axis in each))
     scope = Scope(order, {name: each[0] for name, each in model.axes.items()}, model.axes, plates)
-    asked = Estimate(tuple(wanted.values()), tuple(wanted), "MAP" if any(each.given for each in goals) else "MLE")
+    asked = Estimate.of(wanted, "MAP" if any(each.given for each in goals) else "MLE")
     data = data_of(parsed, contents.text)
     return replace(
         empty_problem(contents.text), title=contents.title, goals=(asked,), data=data, scope=scope, plates=model
@@ -98,15 +98,13 @@ class _Tables:
 
     def _words(self, name: str) -> tuple[str, ...]:
         """Its values, unless they are whole numbers in a row, which are their own indices."""
-        values = self.stated.get(name, (ZERO, ONE))
-        numbers = [number for each in values if (number := literal(each)) is not None and number % 1 == 0]
-        is_run = len(numbers) == len(values) and max(numbers) - min(numbers) == len(values) - 1
-        return () if is_run else tuple(plain(each).strip('"') for each in self.stated[name])
+        return () if run_of(self._values(name)) else tuple(plain(each).strip('"') for each in self.stated[name])
+
+    def _values(self, name: str) -> tuple[Node, ...]:
+        return self.stated.get(name, (ZERO, ONE))
 
     def _range(self, name: str) -> IndexRange:
-        values = self.stated.get(name, (ZERO, ONE))
-        low = 1 if self._words(name) else min(literal(each) or 0 for each in values)
-        return IndexRange("", node(low), node(low + len(values) - 1))
+        return run_of(values := self._values(name)) or IndexRange("", ONE, node(len(values)))
 
     def _settings(self, events: Sequence[Node]) -> Iterator[tuple[str, Node | None]]:
         """Each variable with the index of its value, or with None if it is to run over them all."""
@@ -114,7 +112,7 @@ class _Tables:
             match event:
                 case Name(name):
                     value = None
-                case Logic("not", (Name(name),)) if name not in self.stated or {*self.stated[name]} == {ZERO, ONE}:
+                case Logic("not", (Name(name),)) if {*self._values(name)} == {ZERO, ONE}:
                     value = ZERO
                 case Rel((Name(name), value), ("=",)):
                     pass
@@ -122,7 +120,7 @@ class _Tables:
                     raise SymbayesError(f"{plain(event)} is no value of a variable. Type C, or C = 1.")
             if name not in self.parents:
                 raise SymbayesError(f"{name} is not in the graph. Its variables are {', '.join(self.parents)}.")
-            values = self.stated.get(name, (ZERO, ONE))
+            values = self._values(name)
             if value is not None and value not in values:
                 raise SymbayesError(f"{name} takes the values {', '.join(map(plain, values))}, and not {plain(value)}.")
             yield name, Alias(_shown(value), node(values.index(value) + 1)) if value and self._words(name) else value
@@ -150,11 +148,8 @@ class _Tables:
         chosen = [equal(self._column(each), at) for each, at in fixed]
         clauses = [Keyword(WEIGHTED, call("indicator", both(chosen)))] if chosen else []
         each_one = Reduction("each", element(name, *map(self._column, free), Name(along.index)), along)
-        self.laws.append(
-            PlateLaw(
-                Statement("law", 0, (self._column(child), call("Categorical", each_one)), (*clauses,)), (self.rows,)
-            )
-        )
+        law = Statement("law", 0, (self._column(child), call("Categorical", each_one)), (*clauses,))
+        self.laws.append(PlateLaw(law, (self.rows,)))
         for extra in pseudocount:
             if (literal(extra) or 0) < 0 or not (isinstance(extra, Name) or literal(extra) is not None):
                 raise SymbayesError("a pseudocount is a name or a number that is not negative.")
@@ -169,19 +164,9 @@ class _Tables:
     def model(self) -> PlateModel:
         columns = [name for name in self.axes if name in self.parents]
         labels, words = {name: self._range(name) for name in columns}, {n: w for n in columns if (w := self._words(n))}
+        facts, runs_over = tuple(dict.fromkeys(self.facts)), {letter: name for name, letter in self.letters.items()}
         return PlateModel(
-            tuple(self.laws),
-            (),
-            tuple(dict.fromkeys(self.facts)),
-            self.axes,
-            labels,
-            {},
-            frozenset(),
-            frozenset(),
-            (),
-            words,
-            True,
-            {letter: name for name, letter in self.letters.items()},
+            tuple(self.laws), (), facts, self.axes, labels, words=words, is_network=True, runs_over=runs_over
         )
 
 

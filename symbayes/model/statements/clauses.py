@@ -13,16 +13,15 @@ WORDS = frozenset(_KINDS)
 def clauses(parser: Parser) -> list[Keyword]:
     """Any number of them, with or without a comma or `and` between."""
     found: list[Keyword] = []
-    while True:
+    while count := _opening(parser, parser.at):
         # Each clause is read from its own tokens, so that `left` and `and` can still stand in a formula.
-        starts = [at for at in range(parser.at, len(parser.tokens)) if _opening(parser, at)]
-        if not starts or starts[0] != parser.at:
-            return found
-        parser.at += _opening(parser, parser.at)
-        end = next((at for at in starts if at > parser.at), len(parser.tokens) - 1)
+        parser.at += count
+        last = len(parser.tokens) - 1
+        end = next((at for at in range(parser.at + 1, last) if _opening(parser, at)), last)
         tokens, parser.tokens = parser.tokens, [*parser.tokens[:end], parser.tokens[-1]]
         found.append(_clause(parser))
         parser.tokens = [*parser.tokens[:-1], *tokens[end:]]
+    return found
 
 
 def _opening(parser: Parser, at: int) -> int:

@@ -8,9 +8,9 @@ from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.tree import Call, Group, Logic, Node, Operator, relation
+from symbayes.syntax.tree import Call, Logic, Node, Operator, relation
 from symbayes.syntax.vocabulary import QUESTIONS
-from symbayes.syntax.walk import without_hats
+from symbayes.syntax.walk import items_in, without_hats
 
 _METHODS = {"mle": "MLE", "ml": "MLE", "maximum": "MLE", "map": "MAP", "moments": "moments", "mom": "moments"}
 _METHODS |= {"em": "EM"}
@@ -96,7 +96,7 @@ def _named_estimator(parser: Parser) -> str:
 
 def _estimate(parser: Parser, method: str) -> Statement:
     start, first = parser.token, parser.sum()
-    targets = list(map(parser.numeric, first.items if isinstance(first, Group) else (first,)))
+    targets = list(map(parser.numeric, items_in(first)))
     while parser.take(",", "and"):
         parser.take("and")
         targets.append(parser.numeric(parser.sum()))

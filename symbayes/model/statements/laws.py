@@ -107,7 +107,7 @@ def family(parser: Parser) -> Call:
     if parser.token.kind != "word":
         raise parser.expected("a family, as in Normal(mu, sigma^2)")
     family = calls.family(parser, parser.advance())
-    if family.name in ("density", "pmf") and not is_table(family):
+    if family.name in TYPED and not is_table(family):
         return Call(family.name, (parser.numeric(family.args[0]), *_support(family.args[1:])))
     for arg in family.args:
         if isinstance(arg, Rel | Logic):

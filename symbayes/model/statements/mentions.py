@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from symbayes.model.families.catalogue import FAMILIES
-from symbayes.model.statements.record import OPTIMISATIONS, Statement
+from symbayes.model.statements.record import OBJECTIVES, OPTIMISATIONS, Statement
+from symbayes.syntax.chances import clauses
 from symbayes.syntax.reading.drafts import bases, spelling
 from symbayes.syntax.tree import Call, Group, Logic, Name, Node, Operator, Rel
 from symbayes.syntax.walk import literal, walk
 
-_OF_PARAMETERS = ("likelihood", "loglikelihood", *OPTIMISATIONS)
 _CONTINUOUS = {"density", *(name for name, family in FAMILIES.items() if not family.discrete)}
 
 
@@ -18,14 +18,15 @@ class Mentions:
         self.statements = statements
         self.laws = [each.nodes for each in statements if each.kind == "law"]  # the variables, and then the family
         self.with_law = bases(*(variable for *variables, _ in self.laws for variable in variables))
-        self.facts = [link for each in statements if each.kind == "fact" for link in _links(each.nodes[0])]
+        stated = clauses(each.nodes[0] for each in statements if each.kind == "fact")
+        self.facts = [each for each in stated if isinstance(each, Rel)]
 
     @cached_property
     def parameters(self) -> set[str]:
         """The names in a likelihood or an objective, or in the law of another name."""
-        likelihoods = (each.nodes[0] for each in self.statements if each.kind in _OF_PARAMETERS)
-        clauses = (clause for each in self.statements if each.kind == "law" for clause in each.given)
-        return (bases(*likelihoods) | (bases(*clauses) - self.with_law)).union(
+        likelihoods = (each.nodes[0] for each in self.statements if each.kind in OBJECTIVES)
+        collected = (clause for each in self.statements if each.kind == "law" for clause in each.given)
+        return (bases(*likelihoods) | (bases(*collected) - self.with_law)).union(
             *(bases(family) - bases(*own) for *own, family in self.laws)
         )
 
@@ -90,13 +91,6 @@ class Mentions:
         while more := {name for name, meaning in numeric.items() if name not in found and found & bases(meaning)}:
             found |= more
         return found
-
-
-def _links(fact: Node) -> Iterator[Rel]:
-    if isinstance(fact, Rel):
-        yield from fact.links()
-    elif isinstance(fact, Logic) and fact.op == "and":
-        yield from (link for part in fact.args for link in _links(part))
 
 
 def _lone(term: Node) -> set[str]:

@@ -7,7 +7,8 @@ from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.drafts import Gather, Subscript
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.tokens import RELATIONS
-from symbayes.syntax.tree import Group, Indexed, Name, Node
+from symbayes.syntax.tree import Indexed, Name, Node
+from symbayes.syntax.walk import items_in
 
 SENSES = {"minimize": "minimize", "minimise": "minimize", "maximize": "maximize", "maximise": "maximize"}
 _OVER = ("over", "wrt", "w.r.t.", "w.r.t", "with respect to")
@@ -41,7 +42,7 @@ def _variables(parser: Parser) -> list[Node]:
     while not found or (not _ahead(parser, (*_SUBJECT_TO, *_WHERE)) and parser.take(",", "and")):
         parser.take("and")
         first, item = parser.token, parser.sum()
-        for each in item.items if isinstance(item, Group) else (item,):
+        for each in items_in(item):
             if not isinstance(each, Name | Subscript | Indexed | Gather):
                 raise parser.error("expected the name of a variable. A constraint comes after subject to.", first)
             if each in found:

@@ -1,14 +1,16 @@
 """One statement as it was parsed."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from symbayes.syntax.tree import IndexRange, Node
 from symbayes.syntax.walk import walk
 
 OPTIMISATIONS = ("minimize", "maximize")
-_GOALS = ("estimate", *OPTIMISATIONS, "find", "prove", "plot")
-KEYWORDS = ("likelihood", "loglikelihood", "assume", *_GOALS, "data", "vary", "load")
+GOALS = ("estimate", *OPTIMISATIONS, "find", "prove", "plot")
+OBJECTIVES = ("likelihood", "loglikelihood", *OPTIMISATIONS)  # whose first node is a formula in the parameters
+KEYWORDS = ("likelihood", "loglikelihood", "assume", *GOALS, "data", "vary", "load")
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,7 @@ class Statement:
     def parts(self) -> list[Node]:
         """Every node in it."""
         return [part for root in (*self.nodes, *self.given) for part in walk(root)]
+
+    def map(self, change: Callable[[Node], Node]) -> "Statement":
+        """With `change` applied to every formula but the span."""
+        return replace(self, nodes=tuple(map(change, self.nodes)), given=tuple(map(change, self.given)))

@@ -6,6 +6,7 @@ from symbayes.model.statements.record import Statement
 from symbayes.syntax.reading.parser import Parser
 from symbayes.syntax.reading.tokens import CLOSING, Token
 from symbayes.syntax.tree import Call, Group, Node
+from symbayes.syntax.walk import items_in
 
 RANGE, PROGRESSION, SAMPLE = "range", "progression", "sample"  # the calls that stand for what a name is drawn from
 SHOWN, GIVEN, WHERE = "shown", "given", "where"  # the kinds of clause
@@ -47,7 +48,7 @@ def _clauses(parser: Parser, kind: str) -> Iterator[Statement]:
         if parser.token.kind in ("end", "number") or parser.token.text.lower() in _WORDS:
             raise parser.expected(f"a name, as in {_EXAMPLES}")
         at, target = parser.token.start, parser.sum()
-        waiting += ((at, each) for each in (target.items if isinstance(target, Group) else (target,)))
+        waiting += ((at, each) for each in items_in(target))
         is_equation = parser.token.kind == "="
         if parser.take_word("between"):
             low = parser.numeric(parser.sum())

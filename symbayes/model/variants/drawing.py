@@ -25,8 +25,8 @@ from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, hold
 from symbayes.syntax.evaluation.numbers import exact, integer
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.missing import cannot
-from symbayes.syntax.tree import ONE, Div, Group, IndexRange, Mul, Name, Node, Pow, Reduction, call, node
-from symbayes.syntax.walk import literal, mentions, names, substitute, substitute_everywhere, walk
+from symbayes.syntax.tree import ONE, Group, IndexRange, Name, Node, Pow, Reduction, call, node
+from symbayes.syntax.walk import literal, mentions, names, substitute, substitute_everywhere
 
 Quantiles: TypeAlias = Callable[[Fraction], Fraction]  # the value at each share
 
@@ -194,14 +194,13 @@ class _Drawing:
         if law.density is None or law.censorings or not (law.variables[1:] == () or _has_rows(law)):
             raise SymbayesError(cannot(f"draw {name} from this law", f"its values, as in vary {name} in 2..5"))
         law = law.map(problem.defined) if problem.definitions else law
-        return law if law.is_named else law.map(partial(substitute, replacements=dict.fromkeys(self.scales(law), ONE)))
-
-    def scales(self, law: Law) -> Iterator[Node]:
-        """The constants that only make a typed density add up to 1, as c does in c*x^2, and so need no value."""
-        parts = [*walk(law.stated)]
-        for factor in _factors(law.written.args[0]):
-            if isinstance(factor, Name) and parts.count(factor) == 1:
-                yield from [factor] * (factor.id not in (*self.values, *self.rules, *self.problem.symbols.random))
+        if law.is_named:
+            return law
+        # A constant that only makes the density add up to 1 needs no value.
+        scales = (
+            each for each in law.lone_factors if each.id not in (*self.values, *self.rules, *problem.symbols.random)
+        )
+        return law.map(partial(substitute, replacements=dict.fromkeys(scales, ONE)))
 
     def column(self, law: Law, places: range, rows: list[tuple[Environment, Quantiles]]) -> Iterator[Fraction]:
         (name,) = law.names
@@ -245,14 +244,6 @@ def _rows(name: str, law: Law, places: range, values: dict[str, Any]) -> list[En
         if not all(holds(need, row) for row in (rows if law.span and law.span.index in names(need) else rows[:1])):
             raise Rejected(f"the law of {name} needs {plain(need)}")
     return rows
-
-
-def _factors(formula: Node) -> list[Node]:
-    return (
-        [each for part in formula.children() for each in _factors(part)]
-        if isinstance(formula, Mul | Div)
-        else [formula]
-    )
 
 
 def _has_rows(law: Law) -> bool:

@@ -16,13 +16,13 @@ from symbayes.errors import SymbayesError
 from symbayes.model.families.densities import against, pieces
 from symbayes.model.families.law import TYPED, Law
 from symbayes.model.families.quantiles import CALLS
-from symbayes.model.families.tails import POINT, law_in, tails_of
+from symbayes.model.families.tails import POINT, in_slots, law_in, tails_of
 from symbayes.model.variants.chance import PARTS
 from symbayes.model.variants.choices import Rejected, whole_part
 from symbayes.syntax.evaluation import MP, Environment, Number, holds, real, value
 from symbayes.syntax.evaluation.numbers import ONE, ZERO, exact, integer
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Call, Keyword, Name, Node, node, relation
+from symbayes.syntax.tree import Name, Node, node, relation
 from symbayes.syntax.walk import names, substitute_everywhere
 
 T = TypeVar("T")
@@ -53,9 +53,8 @@ def _with_numbers(formula: Node, env: Environment) -> Node:
     free = {*names(formula)}
     if free and POINT.id not in free and free <= env.values.keys():
         found = value(formula, env)
-        return (
-            node(exact(found)) if not isinstance(found, bool | tuple) else formula.map(lambda x: _with_numbers(x, env))
-        )
+        if not isinstance(found, bool | tuple):
+            return node(exact(found))
     return formula.map(lambda part: _with_numbers(part, env))
 
 
@@ -128,8 +127,7 @@ class _Table:
 
 @lru_cache(maxsize=1024)
 def _named(family: str, numbers: tuple[tuple[str, Fraction], ...]) -> _Table:
-    slots = (Name(slot) if family == "Categorical" else Keyword(slot, Name(slot)) for slot, _ in numbers)
-    law, env = law_in(Call(family, tuple(slots))), Environment(dict(numbers))
+    law, env = law_in(in_slots(family, dict(numbers))), Environment(dict(numbers))
     tails = tails_of(law, env)
     return _Table(lambda point: tails(point)[0], pieces(POINT, law.support, env), law.discrete)
 

@@ -12,7 +12,6 @@ from symbayes.errors import SymbayesError, TextError, did_you_mean
 from symbayes.model.contents import located
 from symbayes.model.data import is_summary, statistic_of
 from symbayes.model.families.construction import is_bare_square
-from symbayes.model.plates.model import changed
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
 from symbayes.model.statements.variations import GIVEN, SAMPLE, SHOWN, WHERE
@@ -87,7 +86,7 @@ def _sizes(statements: Sequence[Statement]) -> dict[str, Fraction]:
 
 def _with_numbers(statement: Statement, numbers: Mapping[str, Fraction]) -> Statement:
     put_in = partial(substitute, replacements={Name(name): node(each) for name, each in numbers.items()})
-    return replace(changed(statement, put_in), span=statement.span and statement.span.map(put_in))
+    return replace(statement.map(put_in), span=statement.span and statement.span.map(put_in))
 
 
 def _rules(statements: Sequence[Statement], problem: Problem, text: str) -> tuple[dict[str, Rule], tuple[Node, ...]]:

@@ -12,7 +12,7 @@ from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.indices import fresh_letter, fresh_name, length, over, put, shift_of
-from symbayes.model.plates.model import LOG_TERM, PlateLaw, changed, elements_in
+from symbayes.model.plates.model import LOG_TERM, PlateLaw, elements_in
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
 from symbayes.model.views import whole_problem
@@ -95,7 +95,7 @@ class OneGroup:
         def lowered(formula: Node) -> Node:
             return self.lowered(substitute(put(formula, letters), labels), rows)
 
-        statement = changed(law.statement, lowered)
+        statement = law.statement.map(lowered)
         if law.written.name != LOG_TERM:
             self.statements.append(replace(statement, span=self.spans.get(rows)))
             return

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from symbayes.model.matrices.draws import Drawer
 from symbayes.model.matrices.laws import NORMAL, matrix_law
@@ -88,9 +89,11 @@ def _links(claim: Node) -> Iterator[Node]:
             yield claim
 
 
-class _Link:
-    def __init__(self, link: Node, trials: Trials, drawer: Drawer, about: Sequence[Node]) -> None:
-        self.link, self.trials, self.drawer, self.about = link, trials, drawer, about
+class _Link(NamedTuple):
+    link: Node
+    trials: Trials
+    drawer: Drawer
+    about: Sequence[Node]
 
     def breach(self, env: Environment) -> Breach | None:
         if any(isinstance(part, Call) and part.name == "differential" for part in walk(self.link)):
@@ -145,10 +148,7 @@ class _Link:
             env = self._solving(equations, env)
             if not holds(premise, env):
                 raise Undefined("no solution that a search finds")
-        links = list(_links(conclusion))
-        return next(
-            filter(None, (_Link(each, self.trials, self.drawer, self.about).breach(env) for each in links)), None
-        )
+        return next(filter(None, (self._replace(link=each).breach(env) for each in _links(conclusion))), None)
 
     def _solving(self, equations: Sequence[Rel], env: Environment) -> Environment:
         variables = self._variables()
@@ -199,9 +199,8 @@ class _Link:
                     return Breach(env, found, other)
             return None
         variable = without_aliases(own.args[0])
-        if own.args[1:] or not (
-            isinstance(variable, Name | Indexed) or variable in [law.variable for law in measure.laws.values()]
-        ):
+        is_drawn = isinstance(variable, Name | Indexed) or variable in [law.variable for law in measure.laws.values()]
+        if own.args[1:] or not is_drawn:
             raise Unevaluable(f"only a variable's own law is compared with {claimed.name}")
         density = matrix_law((variable,), claimed, None, self.trials.shapes).log_density
         found, other = measure.log_density((variable,), given, env), value(density, env)

@@ -4,25 +4,29 @@ Each variable is written as its mean plus a root of its covariance times fresh n
 linear in normal noise confines that noise to a plane. A variable with a Wishart or a gamma prior is averaged last.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from graphlib import TopologicalSorter
 
 import numpy as np
 
+from symbayes.model.matrices.draws import flattened
 from symbayes.model.matrices.laws import ENTRY, WISHARTS, MatrixLaw
 from symbayes.model.matrices.model import MatrixModel
+from symbayes.model.symbols import ancestors
 from symbayes.syntax.evaluation import MP, Environment, Measure, Number, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import DIFFERENCES, at, points, value
 from symbayes.syntax.information import is_measure, sides_of
 from symbayes.syntax.tree import Call, Choice, Group, Indexed, Name, Node, Operator, Pow, Rel
 from symbayes.syntax.vocabulary import DATA
-from symbayes.syntax.walk import mentions, names, rewrite, walk
+from symbayes.syntax.walk import mentions, names, walk
 from symbayes.verify.matrices import cubature, lawless, optima
 from symbayes.verify.matrices.laws import Normal, Wishart, fitted_wishart, moments
+from symbayes.verify.meanings import renewed
 
 Quantity = Callable[[Environment], Value]
 
@@ -40,15 +44,11 @@ class StatedLaws(Measure):
         own = [law for law in model.laws if held.isdisjoint(law.names)]
         asked = {*model.shapes} - {name for law in own for name in law.names}
         fresh = [law for law in own if law.span or any(f"{name}_new" in asked for name in law.names)]
-        own = [*(_of_a_new_one(law, model) for law in fresh if not model.law_of(f"{law.names[0]}_new")), *own]
+        own = [*(_of_a_new_one(law) for law in fresh if not model.law_of(f"{law.names[0]}_new")), *own]
         self.laws = {name: law for law in own for name in law.names}
         self.random = {*self.laws, *self.lawless}
         self.parents = {name: {*names(law.written)} & self.random - {*law.names} for name, law in self.laws.items()}
         self.order = [name for name in TopologicalSorter(self.parents).static_order() if name in self.laws]
-        above = {name for law in model.laws for name in names(law.written) if name not in law.names}
-        leaves = (law for law in model.laws if law.span or above.isdisjoint(law.names))
-        drawn = (name for law in leaves for name in law.names if not name.endswith("_new"))
-        self.data = tuple(Name(name) for name in drawn if name not in model.hidden)
         self._known: dict[object, tuple[object, Value]] = {}
 
     def operate(self, operator: Operator, env: Environment) -> Value:
@@ -91,7 +91,7 @@ class StatedLaws(Measure):
         for event in events:
             match event:
                 case Name(name) if name in DATA and name not in self.model.shapes:
-                    found += self.data
+                    found += self.model.observed()
                 case Indexed(base, Name(index)) if index not in env.values:
                     found.append(Name(base))
                 case Rel((formula, point), ("=",)):
@@ -223,7 +223,10 @@ class StatedLaws(Measure):
     ) -> tuple[Callable[[Sequence[Number]], Environment], int]:
         """The values of the variables as a function of noise that is free, and the size of that noise."""
         laws = list(dict.fromkeys(self.laws[name] for name in self.order if name in drawn))
-        seen, size = self._whole(evidence), sum(len(la.entries(self._stacked(law_names(each), env))) for each in laws)
+        seen, size = (
+            self._whole(evidence),
+            sum(len(flattened(value(Name(name), env))) for law in laws for name in law.names),
+        )
         roots: dict[object, tuple[Normal, Value]] = {}  # kept while the parameters stay the same
 
         def outcome(noise: Sequence[Number]) -> tuple[Environment, Value]:
@@ -267,10 +270,9 @@ class StatedLaws(Measure):
                     drawn |= above | own
         return drawn, evidence
 
-    def _above(self, start: Sequence[str], known: Sequence[str] | set[str]) -> set[str]:
+    def _above(self, start: Sequence[str], known: Container[str]) -> set[str]:
         """The random names among these, with their ancestors, as far as those that are known."""
-        own = self.random.intersection(start).difference(known)
-        return own.union(*(self._above([*self.parents.get(name, ())], known) for name in own))
+        return ancestors(self.random.intersection(start), lambda name: self.parents.get(name, ()), known)
 
     def _whole(self, members: Sequence[Node]) -> set[str]:
         return {names(each)[0] for each in members if isinstance(each.base if isinstance(each, Pow) else each, Name)}
@@ -283,13 +285,7 @@ class StatedLaws(Measure):
         return next((law.variable for law in laws if law.family in _SCALES and not law.span), None)
 
     def _stacked(self, members: Sequence[Node], env: Environment) -> Value:
-        values = [value(each, env) for each in members]
-        parts = (part for each in values for part in (each.values() if isinstance(each, dict) else (each,)))
-        return la.squeezed(la.matrix([entry for part in parts for entry in la.entries(part)]))
-
-
-def law_names(law: MatrixLaw) -> list[Node]:
-    return [Name(name) for name in law.names]
+        return la.squeezed(la.matrix([entry for each in members for entry in flattened(value(each, env)).flat]))
 
 
 def _has_a_kink(part: Node) -> bool:
@@ -337,22 +333,9 @@ def _plane(slopes: la.Matrix, gap: la.Matrix) -> tuple[Value, list[Value]]:
     return solved[:, :1], [each[:, None] for each in moves if la.largest(each[:, None])]
 
 
-def _of_a_new_one(law: MatrixLaw, model: MatrixModel) -> MatrixLaw:
+def _of_a_new_one(law: MatrixLaw) -> MatrixLaw:
     """The law of `x_new`, in which every other sample has its own new element."""
-    index = law.span and Name(law.span.index)
-
-    def renewed(root: Node) -> Node:
-        def new(own: Node) -> Node:
-            is_drawn = own in law.variables or (isinstance(own, Indexed) and own.index == index)
-            return Name(f"{names(own)[0]}_new") if is_drawn and isinstance(own, Name | Indexed) else own
-
-        return rewrite(root, new)
-
-    scalar = law.scalar and replace(
-        law.scalar,
-        variables=tuple(map(renewed, law.scalar.variables)),
-        density=law.scalar.density and renewed(law.scalar.density),
-        support=tuple(map(renewed, law.scalar.support)),
-    )
-    parameters = {slot: renewed(each) for slot, each in law.parameters.items()}
-    return MatrixLaw(tuple(map(renewed, law.variables)), law.written.map(renewed), law.shape, None, parameters, scalar)
+    new = partial(renewed, variable=law.variable)
+    scalar = law.scalar and replace(law.scalar.map(new), variables=tuple(map(new, law.scalar.variables)))
+    parameters = {slot: new(each) for slot, each in law.parameters.items()}
+    return MatrixLaw(tuple(map(new, law.variables)), law.written.map(new), law.shape, None, parameters, scalar)

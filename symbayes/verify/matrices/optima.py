@@ -6,12 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from symbayes.model.matrices.draws import Drawer, flattened, unflattened
+from symbayes.model.matrices.draws import Drawer, flattened, stacked, unflattened
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, real
 from symbayes.syntax.evaluation import linear_algebra as la
-from symbayes.syntax.evaluation.matrices import DIFFERENCES, cases, tolerance, value
+from symbayes.syntax.evaluation.matrices import DIFFERENCES, tolerance, value
 from symbayes.syntax.tree import Node
-from symbayes.verify.findings import Breach
+from symbayes.verify.findings import Breach, unless_undefined
 
 _RIVALS = 4
 _SHARES = (Fraction(1), Fraction(1, 8), Fraction(1, 10**6), Fraction(-1, 10**6))  # of the way to a rival
@@ -36,14 +36,10 @@ def better(objective: Node, free: Sequence[str], env: Environment, drawer: Drawe
         return Breach(env, False, True, "(the point breaks a condition)")
     best, tried = value(objective, env), 0
     for rival in nearby(free, env, drawer):
-        try:
+        with unless_undefined():
             found, tried = value(objective, rival), tried + 1
-        except Unevaluable:
-            raise
-        except Undefined:
-            continue
-        if not la.in_order(found, (-1, 0), best, tolerance(objective, env)):
-            return Breach(rival, best, found, "(another point does better)")
+            if not la.in_order(found, (-1, 0), best, tolerance(objective, env)):
+                return Breach(rival, best, found, "(another point does better)")
     if not tried:
         raise Unevaluable("no other point was found to compare it with")
     return None
@@ -53,8 +49,7 @@ def solved(gaps: Sequence[Node], free: Sequence[str], env: Environment) -> Envir
     """Where all the gaps vanish, by Newton's method from `env`. Slopes are floats, and kept while they serve."""
 
     def residual(point: la.Matrix) -> la.Matrix:
-        there = _moved(free, point, env)
-        return la.matrix([entry for gap in gaps for _, each in cases(gap, there) for entry in la.entries(each)])
+        return stacked(gaps, _moved(free, point, env))
 
     point, slopes = la.each_entry(real, _point(free, env)), None
     here = residual(point)
@@ -72,10 +67,8 @@ def solved(gaps: Sequence[Node], free: Sequence[str], env: Environment) -> Envir
         before = _length(here)
         for share in (1, 1 / 2, 1 / 8, 1 / 64):
             with suppress(Undefined):
-                if (
-                    _length(there := residual(trial := la.matrix(la.subtracted(point, la.matrix(step * share)))))
-                    < before
-                ):
+                trial = la.matrix(la.subtracted(point, la.matrix(step * share)))
+                if _length(there := residual(trial)) < before:
                     point, here = trial, there
                     break
         else:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
+from symbayes.model.matrices.draws import stacked
 from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Value, real
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import cases
 from symbayes.syntax.tree import Name, Node, Operator, Rel, equal
 from symbayes.syntax.walk import has_operator, names, walk
-from symbayes.verify.findings import Breach, Finding, gravest
+from symbayes.verify.findings import Breach, Finding, gravest, unless_undefined
 from symbayes.verify.matrices import optima
 from symbayes.verify.matrices.claims import MOST, check, held_at, placed, tried
 from symbayes.verify.matrices.given import given_values, nested
@@ -90,21 +91,16 @@ def refutation(claim: Node, values: Sequence[tuple[Node, Node]], trials: Trials)
 
 
 def _is_false(claim: Node, env: Environment) -> bool:
-    try:
+    with unless_undefined():
         return not all(truth for _, truth in cases(claim, env))
-    except Unevaluable:
-        raise
-    except Undefined:
-        return False
+    return False
 
 
 def on_data(formula: Node, number: Node, data: Mapping[str, object], trials: Trials) -> Finding | None:
     """The numbers that are shown are the formula's."""
 
     def test(env: Environment) -> Breach | None:
-        found = [entry for _, each in cases(trials.explained(formula), env) for entry in la.entries(each)]
-        shown = la.matrix(list(_flat(nested(number))))
-        pair = la.each_entry(real, la.matrix(found)), shown
+        pair = la.each_entry(real, stacked([trials.explained(formula)], env)), la.matrix(list(_flat(nested(number))))
         return None if la.agree(*pair, _SHOWN_DIGITS) else Breach(env, *pair)
 
     try:

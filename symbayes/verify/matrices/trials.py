@@ -7,14 +7,16 @@ from itertools import islice
 from symbayes.model.matrices.draws import Drawer
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.plates.indices import put
+from symbayes.model.trials import Replay
 from symbayes.syntax.evaluation import Environment, Value
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, Pow, Rel, add, call, equal
-from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, walk, without_aliases, without_hats
 from symbayes.verify.matrices import lawless
 from symbayes.verify.matrices.measure import StatedLaws
 from symbayes.verify.matrices.mixtures import Responsibilities
+from symbayes.verify.meanings import by_invariance
 
 _AT_A_FIXED_UNKNOWN = ("hat", "Bias", "MSE", "Fisher", "CRLB", "Score", "SE")
 
@@ -37,13 +39,11 @@ class Trials:
         shown = (part.shown if isinstance(part, Alias) else part for each in asked for part in walk(each))
         questions = [part for part in shown if isinstance(part, Call) and part.name in _AT_A_FIXED_UNKNOWN]
         named = (without_hats(each.args[-1]) for each in questions if each.args)
-        self.unknowns = tuple(dict.fromkeys(unknowns or (each for each in named if not self._is_observed(each))))
+        unseen = (each for each in named if not mentions(each, names(*model.observed())))
+        self.unknowns = tuple(dict.fromkeys(unknowns or unseen))
         self.measure = StatedLaws(model, frozenset(names(*self.unknowns) if questions else ()))
         self.responsibilities = Responsibilities(model, weight) if weight else None
-        self._drawn: dict[object, tuple[list[Environment], Iterator[Environment]]] = {}
-
-    def _is_observed(self, formula: Node) -> bool:
-        return mentions(formula, names(*StatedLaws(self.model).data))
+        self._drawn: dict[object, Replay[Environment]] = {}
 
     def drawer(self, conditions: Iterable[Node] = (), seed: int = 0, integers: bool = False) -> Drawer:
         held = [self.responsibilities.weight] if self.responsibilities else []
@@ -58,19 +58,17 @@ class Trials:
     ) -> Iterator[Environment]:
         """The same ones each time."""
         conditions = tuple(dict.fromkeys(conditions))
-        key = (conditions, integers, repr(fixed))
-        if key not in self._drawn:
-            drawn = self.drawer(conditions, integers=integers).environments(fixed)
-            self._drawn[key] = [], map(self.responsibilities.held, drawn) if self.responsibilities else drawn
-        found, further = self._drawn[key]
-        for at in range(most):
-            found += islice(further, at + 1 - len(found)) if at >= len(found) else ()
-            yield from found[at : at + 1]
+
+        def drawn() -> Iterator[Environment]:
+            found = self.drawer(conditions, integers=integers).environments(fixed)
+            return map(self.responsibilities.held, found) if self.responsibilities else found
+
+        return islice(self._drawn.setdefault((conditions, integers, repr(fixed)), Replay(drawn)), most)
 
     @cached_property
     def log_likelihood(self) -> Node:
         """Of what is observed, with any other variable integrated out."""
-        model, own, data = self.model, names(*self.unknowns), StatedLaws(self.model).data
+        model, own, data = self.model, names(*self.unknowns), self.model.observed()
         laws = [law for law in model.laws if not mentions(law.variable, own)]
         if all(Name(name) in data for law in laws for name in law.names) or not own:
             laws = [law for law in laws if Name(law.names[0]) in data]
@@ -100,7 +98,7 @@ class Trials:
         return root.map(self.explained)
 
     def _meaning(self, label: Call) -> Node | None:
-        data = self.measure.data
+        data = self.model.observed()
         match label.name, label.args:
             case "hat", (target,):
                 return self._estimator(without_aliases(target))
@@ -169,13 +167,11 @@ class Trials:
         return -call("Hessian", self.log_likelihood, _together(variables))
 
     def _estimator(self, target: Node) -> Node | None:
-        """That of a function of the unknowns is the function of theirs."""
         known = dict(self.estimators)
-        known |= {own.base: call("sqrt", each) for own, each in self.estimators.items() if isinstance(own, Pow)}
         for own, each in self.estimators.items():
             if isinstance(own, Indexed) and isinstance(target, Indexed) and own.base == target.base:
                 known[target] = put(each, dict(zip(names(own.index), target.indices, strict=False)))
-        return None if (found := substitute(target, known)) == target else found
+        return by_invariance(target, known)
 
 
 def _together(variables: Sequence[Node]) -> Node:

@@ -27,7 +27,9 @@ from symbayes.syntax.tree import (
     multiply,
     node,
 )
-from symbayes.syntax.walk import names, rewrite, substitute
+from symbayes.syntax.walk import names, substitute
+from symbayes.verify.findings import unless_undefined
+from symbayes.verify.meanings import renewed
 
 Place: TypeAlias = dict[str, Fraction]  # a value for each of some indices
 NEW = "_new"
@@ -92,12 +94,8 @@ class Cells:
     def instances(self, fact: Node) -> Iterator[Node]:
         """One for each value of its free indices, at which its elements exist."""
         for place in self.free_places(fact):
-            try:
+            with unless_undefined():
                 yield self.written(fact, place)
-            except Unevaluable:
-                raise
-            except Undefined:
-                continue
 
     def laws(self, new: Iterable[str] = ()) -> Iterator[Law]:
         """With those of the `new` observations, such as `x_new`, and of what these rest on."""
@@ -174,12 +172,7 @@ def _gathered(op: str, terms: list[Node]) -> Node:
 
 def _renewed(law: PlateLaw) -> PlateLaw:
     """With `x_new` for each `x[i]`."""
-    index = Name(law.spans[0].index)
-
-    def renewed(part: Node) -> Node:
-        return Name(part.base + NEW) if isinstance(part, Indexed) and part.index == index else part
-
-    found = law.map(lambda root: rewrite(root, renewed))
+    found = law.map(partial(renewed, variable=Indexed(law.name, index := Name(law.spans[0].index))))
     if index.id in names(*found.formulas):
         raise Unevaluable("a new observation in a chain")
     return found

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symbayes.model.symbols import ancestors
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.evaluation import MP, Environment, Unevaluable, value
 from symbayes.syntax.tree import Name, Node, Operator, Rel, add, equal, multiply
 from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import has_operator, mentions, names, outermost, substitute
-from symbayes.verify.arrays import Array, array
+from symbayes.verify.arrays import Array, array, in_floats
 from symbayes.verify.findings import Breach
 from symbayes.verify.plates.cells import NEW, Cells, Place, base_of, parents_in
 from symbayes.verify.plates.datasets import Dataset, Setting
@@ -42,7 +43,7 @@ def simulated(
     still = {*parameters, *names(outside)}
     questions = {name.id: _question(each, place, dataset, setting, still) for each, name in operators.items()}
     written = [dataset.cells.written(side, place) for side in outside.children()]
-    floats = Environment({}, calls=dataset.env.calls).given({k: np.float64(x) for k, x in dataset.values.items()})
+    floats = in_floats(Environment(dataset.values, calls=dataset.env.calls))
     for sweeps in _SWEEPS:
         found = {name: _moment(question, dataset, sweeps) for name, question in questions.items()}
         left, right = (array(side, floats.given(found)) + np.zeros((2, _BATCHES)) for side in written)
@@ -81,9 +82,10 @@ def _question(asked: Node, place: Place, dataset: Dataset, setting: Setting, sti
     elif asked.name not in ("E", "Var", "Cov"):
         raise Unevaluable(f"{asked.name} beside indices")
     # What is neither asked about nor seen, and has nothing of either kind below it, sums to 1.
-    needed = {*names(*args), *(name for name in drawn if name not in free)}
-    while more := {name for law in laws if not needed.isdisjoint(law.names) for name in names(law.written)} - needed:
-        needed |= more
+    parents = {name: names(law.written) for law in laws for name in law.names}
+    needed = ancestors(
+        (*names(*args), *(name for name in drawn if name not in free)), lambda name: parents.get(name, ())
+    )
     kept = [law for law in laws if not needed.isdisjoint(law.names)]
     totals = (add(law.variables) for law in kept if law.written.name == "Multinomial")  # as many as were observed
     counts = (equal(total, value(total, Environment(dataset.values))) for total in totals)
