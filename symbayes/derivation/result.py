@@ -63,9 +63,8 @@ class Result:
         """What its `number` is the value of: the subject or, of a law, the density at its variable."""
         if not (self.law and isinstance(asked := self.subject, Operator)):
             return self.subject
-        is_mass = self.law.discrete or self.law.written.name == "pmf"
         event = equal(asked.args[0] if asked.name == "Law" else asked, self.law.variable)
-        return Operator("P" if is_mass else "pdf", (event,), asked.given)
+        return Operator("P" if self.law.is_mass else "pdf", (event,), asked.given)
 
 
 @dataclass(frozen=True, slots=True)

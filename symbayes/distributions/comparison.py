@@ -25,7 +25,7 @@ def same_density(first: Expr, second: Expr, regions: Regions) -> bool:
 
 def same_law(found: Law, claimed: Law, facts: Facts) -> bool:
     """Of two laws in one variable, the first of which is known to be a law."""
-    if found.density is None or claimed.density is None or is_mass(found) != is_mass(claimed):
+    if found.density is None or claimed.density is None or found.is_mass != claimed.is_mass:
         return False
     if (found.written.name, found.parameters.keys()) == (claimed.written.name, claimed.parameters.keys()):
         pairs = (
@@ -39,7 +39,7 @@ def same_law(found: Law, claimed: Law, facts: Facts) -> bool:
         return not (found.wholeness or claimed.wholeness) and same_density(first, second, Regions((point,), facts))
     facts = facts.plus([Fact(point, "integer")] * found.discrete)
     return found.discrete == claimed.discrete and same_density(
-        first, second, Regions((point,), facts, [point] * (not is_mass(found)))
+        first, second, Regions((point,), facts, [point] * (not found.is_mass))
     )
 
 
@@ -49,10 +49,6 @@ def whole_density(law: Law) -> Expr:
     return sympy.Piecewise(
         (to_sympy(law.density), sympy.And(*(as_event(closed(each)) for each in law.support))), (0, True)
     )
-
-
-def is_mass(law: Law) -> bool:
-    return law.discrete or law.written.name == "pmf"
 
 
 def _agree(first: Expr, second: Expr, facts: Facts) -> bool:

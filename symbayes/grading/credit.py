@@ -9,7 +9,7 @@ from itertools import permutations
 from symbayes.algebra.bridge import Expr
 from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.matrices.mistakes import ADVICE
+from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.guard import guarded
 from symbayes.grading.verdict import Verdict
 from symbayes.grading.working.labels import is_labelled, with_meanings
@@ -19,7 +19,7 @@ from symbayes.syntax.tree import Alias, Call, Derivative, Name, Node, Operator, 
 from symbayes.syntax.walk import mentions, without_aliases
 
 WORKING = "working"
-CREDITED = (*ADVICE, WORKING)
+CREDITED = (*FEEDBACK, WORKING)
 
 _SET_UP, _HALF_WAY, _ALL_BUT_THE_END = 0.25, 0.5, 0.75
 _BY_LIKELIHOOD = ("LogLikelihood", "Score", "Fisher", "CRLB", "Posterior", "Jeffreys", "Asymptotic", "SE", "Sufficient")

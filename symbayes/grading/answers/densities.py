@@ -8,7 +8,6 @@ from itertools import islice
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.equality import provably_equal
-from symbayes.distributions.comparison import is_mass, same_law
 from symbayes.errors import SymbayesError, TextError
 from symbayes.grading.answers.cases import ByCases, case_at, whole_points
 from symbayes.grading.answers.claims import Claim, claim_in
@@ -92,7 +91,7 @@ def _as_a_law(key: Key, text: str, scope: Scope, letter: str) -> Claim | None:
                 laws.append(law)
     if not laws:
         return None
-    if key.result.law and not is_mass(key.result.law):  # B(a, b) is a beta law or a binomial one
+    if key.result.law and not key.result.law.is_mass:  # B(a, b) is a beta law or a binomial one
         laws.sort(key=lambda law: law.name == "Binomial")
     else:
         laws.sort(key=lambda law: law.name == "Beta")
@@ -135,6 +134,8 @@ def _is_same(key: Key, first: Node, second: Node) -> bool:
 
 def _of_another(key: Key, subject: Node, law: Law) -> Verdict:
     """The law of a mean of counts is stated as that of their sum."""
+    from symbayes.distributions.comparison import same_law
+
     match key.result.statement:
         case Rel((Operator("Law", (own,)), Call() as family), ("~",)) if _is_same(key, subject, own):
             if same_law(build_law(family, law.variables), law, key.reference(key.truth).facts):
@@ -162,7 +163,7 @@ def _readings(key: Key, written: Call, variable: Node) -> list[Law]:
 
 def _one_law(key: Key, law: Law) -> Verdict:
     assert key.shape is not None and law.density is not None
-    if is_mass(law) != (key.shape.kind == "mass"):
+    if law.is_mass != (key.shape.kind == "mass"):
         return Verdict("incorrect", FEEDBACK["discreteness"], proved=True, mistake="discreteness")
     true = key.result.law
     if true and true.is_named and (true.written.name, true.parameters) == (law.written.name, law.parameters):

@@ -1,6 +1,6 @@
 """Formulas and numbers: the same in general, the same on the problem's data, or the same once rounded."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from symbayes.grading.answers.cases import Shape
 from symbayes.grading.answers.feedback import UNEQUAL, feedback_on
@@ -35,15 +35,10 @@ def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node]
     return verdict_from(comparison)
 
 
-def diagnosed(
-    comparison: Comparison,
-    mistake: Callable[[], str | None],
-    feedback: Callable[[], str],
-    advice: Mapping[str, str] = FEEDBACK,
-) -> Verdict:
-    """On a wrong answer: the `advice` on its mistake or, where that has no name, the `feedback`."""
+def diagnosed(comparison: Comparison, mistake: Callable[[], str | None], feedback: Callable[[], str]) -> Verdict:
+    """On a wrong answer: the advice on its mistake or, where that has no name, the `feedback`."""
     name, words = deferred(mistake, None), deferred(feedback, UNEQUAL)
-    return verdict_from(comparison).but(mistake=name, feedback=lambda: advice[found] if (found := name()) else words())
+    return verdict_from(comparison).but(mistake=name, feedback=lambda: FEEDBACK.get(name() or "") or words())
 
 
 def _in_the_main_range(key: Key, answer: Node, truth: Node) -> str:

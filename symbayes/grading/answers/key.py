@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from symbayes.derivation.result import Result, Status
-from symbayes.distributions.comparison import is_mass
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.cases import ByCases, Shape
 from symbayes.grading.answers.reference import Reference
@@ -172,7 +171,7 @@ class Key:
     def shape(self) -> Shape | None:
         """Where the result is a law, or a function of a point at which one is taken."""
         if law := self.result.law:
-            return Shape("mass" if is_mass(law) else "density", law.names)
+            return Shape("mass" if law.is_mass else "density", law.names)
         laws = self.problem.symbols.laws
         if not (laws and self.result.formula and isinstance(self.subject, Operator) and self.question in ("P", "pdf")):
             return None

@@ -48,6 +48,10 @@ FEEDBACK = {
     "range": "The formula is right, but check the range in which it holds, and what holds outside.",
     "discreteness": "Check whether the variable is discrete or continuous.",
     "rounding": "Give at least two significant digits.",
+    "missing-transpose": "Check your transposes: one is missing, or is on the wrong factor.",
+    "swapped-product": "Check the order of the factors: matrices do not commute.",
+    "missing-inverse": "Check which matrix is inverted, and whether it is a covariance or a precision.",
+    "shape-mismatch": "Check the shape of each factor.",
 }
 _FACTORS = tuple(node(Fraction(k) ** power) for k in (2, 3, 4, 10, 100) for power in (1, -1))
 _TRUTH = Name("<truth>")

@@ -14,7 +14,6 @@ from symbayes.grading.answers.numbers import decimals, nudged, significant_digit
 from symbayes.grading.answers.reference import witness
 from symbayes.grading.verdict import Verdict
 from symbayes.model.trials import trials
-from symbayes.numeric.exact import Exact
 from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
 from symbayes.syntax.tree import Call, Logic, Node, Reduction, Rel, Text, relation
 from symbayes.syntax.walk import mentions, names, rewrite, walk, without_aliases
@@ -128,6 +127,8 @@ def _strictly(part: Node) -> Node:
 
 def _spread(key: Key, env: Environment, constants: dict[str, Value]) -> Iterator[Environment]:
     """Small trials seldom lie in a tail, or near the hypothesis, so each sample is also stretched and shifted."""
+    from symbayes.numeric.exact import Exact
+
     model = key.problem.model
     assert model is not None
     stated = (*(each.value for each in key.stated_numbers), *constants.values())

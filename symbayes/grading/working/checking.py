@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
 from symbayes.grading.answers.key import Key, key_for
-from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.reasons import is_true
 from symbayes.grading.guard import guarded
@@ -22,7 +21,6 @@ from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.goals import as_an_answer, is_reached, shows_working, solved_for
 from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import WrittenLine, lines_in
-from symbayes.grading.working.matrices.marking import MatrixMarking
 from symbayes.grading.working.statements import Assertion, Chain, Reader, has_stray_index
 from symbayes.grading.working.variables import arrives
 from symbayes.grading.working.wording import why_wrong
@@ -35,6 +33,9 @@ from symbayes.syntax.tree import Node, Rel
 from symbayes.syntax.walk import is_hat, mentions, names
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
+
+if TYPE_CHECKING:
+    from symbayes.grading.working.matrices.marking import MatrixMarking
 
 T = TypeVar("T")
 
@@ -54,8 +55,7 @@ def check_working(
         raise SymbayesError("Give the working as text: one string, or a list with a string for each line.")
     if refusal := past_limit(solved, typed):
         return refusal
-    in_matrices = [key for key in keys if isinstance(key, MatrixKey)]
-    marking = MatrixMarking(in_matrices, flattened) if in_matrices else _Marking(keys, flattened)
+    marking = _marking(keys, flattened)
     if verdict := explained("The working", lambda: marking.start(typed)):
         return verdict
     for line in marking.lines:
@@ -63,6 +63,15 @@ def check_working(
         if verdict := explained(f"Line {line.number}", partial(marking.line, line)):
             return replace(verdict, held=tuple(Rel(chain.terms, chain.ops) for chain in held))
     return explained("The working", marking.end) or Verdict("correct", "Every line holds.", marking.read)
+
+
+def _marking(keys: list[Key], flattened: bool) -> "_Marking | MatrixMarking":
+    if not any(key.is_in_matrices for key in keys):
+        return _Marking(keys, flattened)
+    from symbayes.grading.answers.matrices.key import MatrixKey
+    from symbayes.grading.working.matrices.marking import MatrixMarking
+
+    return MatrixMarking([key for key in keys if isinstance(key, MatrixKey)], flattened)
 
 
 def past_limit(solved: Solved, typed: Sequence[str]) -> Verdict | None:

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from symbayes.grading.answers.key import key_for
-from symbayes.grading.answers.matrices.key import MatrixKey
+from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.verdict import Verdict
 from symbayes.grading.working.checking import explained, past_limit
 from symbayes.grading.working.lines import WrittenLine, lines_in
-from symbayes.grading.working.matrices import reading as matrices
 from symbayes.grading.working.statements import Reader
 from symbayes.solving import Solved
 from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import Node
+
+if TYPE_CHECKING:
+    from symbayes.grading.working.matrices import reading as matrices
 
 
 def readings(solved: Solved, typed: Sequence[str], target: str | None) -> list[tuple[int, Node | str | None]]:
@@ -20,7 +22,7 @@ def readings(solved: Solved, typed: Sequence[str], target: str | None) -> list[t
     if refusal := past_limit(solved, typed):
         return [] if refusal.missing else [(1, refusal.feedback)]
     key = key_for(solved, target)
-    reader = matrices.Reader.of(key) if isinstance(key, MatrixKey) else Reader(key)
+    reader = _in_matrices(key) if key.is_in_matrices else Reader(key)
     nouns = reader.glossary.shorthand.nouns if isinstance(reader, Reader) else ()
 
     def formula_in(line: WrittenLine) -> Node | None:
@@ -34,3 +36,11 @@ def readings(solved: Solved, typed: Sequence[str], target: str | None) -> list[t
         return found.feedback if isinstance(found, Verdict) else found
 
     return [(line.number, reading(line)) for line in lines_in(typed, key.problem.order, nouns)]
+
+
+def _in_matrices(key: Key) -> "matrices.Reader":
+    from symbayes.grading.answers.matrices.key import MatrixKey
+    from symbayes.grading.working.matrices import reading
+
+    assert isinstance(key, MatrixKey)
+    return reading.Reader.of(key)

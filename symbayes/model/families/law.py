@@ -79,6 +79,11 @@ class Law:
     def is_named(self) -> bool:
         return self.written.name not in (*TYPED, "any")
 
+    @property
+    def is_mass(self) -> bool:
+        """Whether its `density` is a mass function."""
+        return self.discrete or self.written.name == "pmf"
+
     def listed(self, variable: Node) -> tuple[Node, ...]:
         """Its values, where the support lists them."""
         return listed_values(self.support, variable)

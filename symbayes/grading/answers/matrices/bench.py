@@ -8,7 +8,7 @@ from symbayes.grading.answers.matrices.comparing import true_values
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.reference import Example
 from symbayes.grading.answers.symptoms.bench import TOLERANCE, Bench
-from symbayes.syntax.evaluation import Environment, Undefined, Value
+from symbayes.syntax.evaluation import Environment, Number, Undefined, Value
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import cases, value
 from symbayes.syntax.tree import IndexRange, Node
@@ -57,6 +57,9 @@ class MatrixBench(Bench):
 
     def agree(self, first: Value, second: Value) -> bool:
         return la.agree(first, second, TOLERANCE)
+
+    def distance(self, first: Value, second: Value = None) -> Number:
+        return la.largest(first if second is None else la.subtracted(first, second))
 
     def allows(self, env: Environment, used: Collection[str]) -> bool:
         facts = (*self.key.model.assumptions, *map(self.key.trials.explained, self.key.conditions))

@@ -7,7 +7,8 @@ from symbayes.grading.answers.formulas import diagnosed, verdict_from
 from symbayes.grading.answers.matrices.bench import bench_of
 from symbayes.grading.answers.matrices.comparing import compared, entries_of, numbers_compared, simplest
 from symbayes.grading.answers.matrices.key import MatrixKey
-from symbayes.grading.answers.matrices.mistakes import ADVICE, by_entries, edited, is_right, mistake_in
+from symbayes.grading.answers.matrices.mistakes import by_entries, edited, is_right, mistake_in
+from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.symptoms import symptom
 from symbayes.grading.verdict import Verdict
@@ -79,7 +80,7 @@ def _in_general(key: MatrixKey, answer: Node, truth: Node) -> Verdict:
     def feedback() -> str:
         return symptom(bench_of(key, truth), answer) or _UNEQUAL
 
-    return diagnosed(comparison, lambda: mistake_in(key, answer, truth), feedback, ADVICE)
+    return diagnosed(comparison, lambda: mistake_in(key, answer, truth), feedback)
 
 
 def _is_for_a_symmetric_matrix(key: MatrixKey, answer: Node, truth: Node) -> bool:
@@ -105,4 +106,4 @@ def misshapen(key: MatrixKey, answer: Node, truth: Node, cause: str) -> Verdict:
     mistake = mistake_in(key, answer, truth)
     if mistake not in ("missing-transpose", "swapped-product"):
         mistake = "shape-mismatch"
-    return Verdict("incorrect", f"The shapes do not fit: {cause} {ADVICE[mistake]}", proved=True, mistake=mistake)
+    return Verdict("incorrect", f"The shapes do not fit: {cause} {FEEDBACK[mistake]}", proved=True, mistake=mistake)

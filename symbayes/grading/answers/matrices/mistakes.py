@@ -7,7 +7,6 @@ from itertools import chain, combinations, islice
 
 from symbayes.grading.answers.matrices.comparing import compared
 from symbayes.grading.answers.matrices.key import MatrixKey
-from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.model.problem import Estimate
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.matrices import inverse, transpose
@@ -19,12 +18,6 @@ from symbayes.verify.matrices.results import estimates
 
 Edit = Callable[[Node], Iterator[Node]]
 
-ADVICE = FEEDBACK | {
-    "missing-transpose": "Check your transposes: one is missing, or is on the wrong factor.",
-    "swapped-product": "Check the order of the factors: matrices do not commute.",
-    "missing-inverse": "Check which matrix is inverted, and whether it is a covariance or a precision.",
-    "shape-mismatch": "Check the shape of each factor.",
-}
 _MOST_WORK = 2000  # edits of one kind, times the size of the formula
 _FACTORS = tuple(node(Fraction(k) ** power) for k in (2, 4) for power in (1, -1))
 

@@ -12,7 +12,8 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.precision import precise_value
 from symbayes.grading.answers.reference import Example, Reference
 from symbayes.model.trials import Replay
-from symbayes.syntax.evaluation import MP, Environment, Undefined, Value, close
+from symbayes.syntax.evaluation import MP, Environment, Number, Undefined, Value, close, real
+from symbayes.syntax.evaluation.numbers import ZERO, total
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.prose import listed
 from symbayes.syntax.tree import ONE, IndexRange, Name, Node
@@ -99,6 +100,9 @@ class Bench:
 
     def agree(self, first: Value, second: Value) -> bool:
         return close(first, second, TOLERANCE)
+
+    def distance(self, first: Value, second: Value = ZERO) -> Number:
+        return abs(real(total([first], [second])))
 
     def allows(self, env: Environment, used: Collection[str]) -> bool:
         sizes = (env.values.get(name, 1) for name in names(*self.rows.values()))

@@ -9,7 +9,6 @@ from operator import mul
 from symbayes.grading.answers.reference import Example
 from symbayes.grading.answers.symptoms.bench import Bench, Change, Move, Used, once
 from symbayes.syntax.evaluation import Value, real
-from symbayes.syntax.evaluation.linear_algebra import largest, subtracted
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.tree import Name, Node, call
 from symbayes.syntax.walk import names, substitute
@@ -136,6 +135,6 @@ def _fails(bench: Bench, answer: Node, moves: Iterable[Move]) -> bool:
 
 def _gap(bench: Bench, answer: Node, example: Example, relative: bool = False) -> float:
     """0 where it cannot be told."""
-    if (given := bench.given(answer, example)) is None or not (size := largest(example.truth) + (not relative)):
+    if (given := bench.given(answer, example)) is None or not (size := bench.distance(example.truth) + (not relative)):
         return 0
-    return float(largest(subtracted(given, example.truth)) / size)
+    return float(bench.distance(given, example.truth) / size)

@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from symbayes.grading.answers.matrices.mistakes import ADVICE, mendings
+from symbayes.grading.answers.matrices.mistakes import mendings
+from symbayes.grading.answers.mistakes import FEEDBACK
 from symbayes.grading.working.matrices.labels import DERIVATIVES, SLOPES, Labels, label_of
 from symbayes.grading.working.statements import Chain
 from symbayes.syntax.evaluation import Environment, Unevaluable
@@ -39,7 +40,7 @@ class Link:
     def fault(self, labels: Labels) -> tuple[str | None, str]:
         """The mistake, if it has a name, and a sentence that does not give the right line away."""
         mistake = self._mistake((labels.ways(self.claim) or [labels])[0])
-        return mistake, f"{self._why_wrong(labels)} {ADVICE[mistake] if mistake else ''}".strip()
+        return mistake, f"{self._why_wrong(labels)} {FEEDBACK[mistake] if mistake else ''}".strip()
 
     def _finding(self, link: Rel, labels: Labels) -> Finding | None:
         claim, trials = labels.meant(link), labels.key.trials
