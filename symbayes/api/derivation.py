@@ -11,15 +11,14 @@ from symbayes.derivation.step import Step
 from symbayes.errors import SymbayesError, did_you_mean
 from symbayes.render import Detail
 from symbayes.solving import Solved
-from symbayes.solving.audit import audit
 from symbayes.solving.variants import variant
 from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.reading import read
-from symbayes.verify import Finding
 
 Id: TypeAlias = str | int | float | None  # of a variant, as a sheet may hold it
 if TYPE_CHECKING:
     from symbayes.numeric.streams.accumulator import Accumulator
+    from symbayes.verify import Finding
 
 FORMATS = {".pdf": "pdf", ".tex": "tex", ".md": "md", ".html": "html", ".htm": "html", ".json": "json", ".txt": "text"}
 
@@ -185,12 +184,14 @@ class Derivation:
 
         return codegen.function(self.solved)
 
-    def audit(self, steps: bool = True) -> list[Finding]:
+    def audit(self, steps: bool = True) -> list["Finding"]:
         """A second opinion on the results and steps: what fails or could not be checked. Empty if all of it holds.
 
         >>> symbayes.derive("x[i] ~ Poisson(rate)").audit()
         []
         """
+        from symbayes.solving.audit import audit
+
         return audit(self.solved, steps)
 
     def hints(self, target: str | None = None) -> list[str]:

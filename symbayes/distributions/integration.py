@@ -36,10 +36,10 @@ from symbayes.syntax.tree import (
     call,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
+from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
 _WITH_SMALL_LETTERS = frozenset("STUVWXYZ")
-_MOST_TRIALS = 500
+MOST_TRIALS = 500
 _FEW_OTHERS = 4  # values whose probabilities are taken from 1
 
 
@@ -85,17 +85,13 @@ def expectation(expr: Expr, law: Law, facts: Facts) -> Moment:
     return Moment(found.value, found.conditions, found.kernel, expr, law, where)
 
 
-def has_very_many_trials(law: Law) -> bool:
-    return law.written.name == "Binomial" and (literal(law.parameters["m"]) or 0) > _MOST_TRIALS
-
-
 def _with_count_as_symbol(expr: Expr, law: Law, facts: Facts) -> Worked | None:
     """A polynomial's mean over very many trials, whose factorials would otherwise be written out."""
-    if not has_very_many_trials(law) or not expr.is_polynomial(to_sympy(law.variable)):
+    if not law.has_more_trials(MOST_TRIALS) or not expr.is_polynomial(to_sympy(law.variable)):
         return None
     trials = symbol("#trials")
     general = build_law(call("Binomial", Name(trials.name), law.parameters["p"]), law.variables)
-    found = expectation(expr, general, facts.plus([Fact(trials, "integer"), Fact(trials - _MOST_TRIALS, ">")]))
+    found = expectation(expr, general, facts.plus([Fact(trials, "integer"), Fact(trials - MOST_TRIALS, ">")]))
     return Worked(replaced(found.value, {trials: to_sympy(law.parameters["m"])}), found.conditions, found.kernel)
 
 

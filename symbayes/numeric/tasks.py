@@ -20,7 +20,6 @@ from symbayes.syntax.tree import (
     Add,
     Alias,
     Call,
-    Choice,
     Div,
     Group,
     Indexed,
@@ -35,7 +34,7 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.syntax.walk import literal, mentions, names, outermost, substitute, walk
+from symbayes.syntax.walk import has_cases, literal, mentions, names, outermost, substitute, walk
 
 NO_ESTIMATE = (Status.NOT_UNIQUE, Status.NO_MAXIMUM)
 COMPUTABLE = (Status.CLOSED_FORM, Status.IMPLICIT, Status.DETERMINED, Status.UNDETERMINED)
@@ -159,16 +158,15 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
         return
     used = names(*formulas)
     # A formula with cases says by itself what it is outside the support.
-    parts = (part for formula in formulas for part in walk(formula))
-    has_cases = any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in parts)
+    by_cases = any(map(has_cases, formulas))
     asked = goal.asked if isinstance(goal, Find) else None
     for fact in model.domain(with_prior=isinstance(asked, Call) and asked.name in ("Prior", "Posterior")):
         if set(names(fact)) & set(model.unknown_names) <= set(used) and not (
-            has_cases and fact in model.supports + model.prior_supports
+            by_cases and fact in model.supports + model.prior_supports
         ):
             yield fact
     for name in model.observed:
-        if f"{name}_new" in used and not has_cases:
+        if f"{name}_new" in used and not by_cases:
             span = problem.scope.samples.get(name)
             new: dict[Node, Node] = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
             yield from (substitute(fact, new) for fact in model.givens() if mentions(fact, (name,)))

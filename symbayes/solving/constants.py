@@ -7,7 +7,6 @@ from itertools import product
 
 import sympy
 
-from symbayes import inference
 from symbayes.algebra.bridge import Expr, symbol, to_sympy
 from symbayes.algebra.cases import Case, Regions
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -20,6 +19,7 @@ from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.context import context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
+from symbayes.inference import answering
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import Kind, unheeded
 from symbayes.model.problem import Find, Problem
@@ -108,7 +108,7 @@ class _Constants:
         needs: list[Fact] = []
         for operator in outermost(fact, (Operator,)):
             view = restated(self.problem, goal := Find(operator))
-            solution = inference.answer(view, goal)  # which, unlike the stated probabilities' engine, gives every case
+            solution = answering.answer(view, goal)  # which, unlike the stated probabilities' engine, gives every case
             (result,) = solution.results
             if result.status != Status.DETERMINED or result.formula is None or unheeded(view, goal, solution.heeded):
                 raise unsolved("{} was not found as a formula in the constants.", operator)

@@ -7,12 +7,11 @@ from typing import TypeAlias
 
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution, Status
-from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find, Problem, Prove, asked_in
 from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
 from symbayes.syntax.tree import Add, Derivative, Div, Indexed, Logic, Name, Node, Num, Operator, Reduction, Rel
-from symbayes.syntax.walk import has_operator, literal, names, walk
+from symbayes.syntax.walk import has_operator, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
 Ask: TypeAlias = Callable[[Problem, Node, dict[str, Node]], Solution]
@@ -34,9 +33,9 @@ def engines(
         return
     match goal:
         case Estimate(method="moments"):
-            from symbayes import inference
+            from symbayes.inference.method_of_moments import by_moments
 
-            yield partial(inference.by_moments, problem, goal)
+            yield partial(by_moments, problem, goal)
         case Estimate():
             from symbayes import estimation
 
@@ -149,16 +148,12 @@ def _reads_a_law(problem: Problem, asked: Node) -> bool:
     is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
-    long = [] if problem.facts else [law for law in table.laws if _is_long(law)]
+    long = [] if problem.facts else [law for law in table.laws if law.has_more_trials(_LONG)]
     if isinstance(asked, Operator) and asked.name == "P":  # a table of numbers is quick, but not one of polynomials
         is_long = not (asked.given or table.laws[1:]) and any(names(law.written) for law in long)
     else:
         is_long = bool(long) and not any(each.name == "P" or each.given for each in operators)
     return has_point or is_central or has_statistic or is_long or any(each.name == "pdf" for each in operators)
-
-
-def _is_long(law: Law) -> bool:
-    return law.written.name == "Binomial" and (literal(law.parameters["m"]) or 0) > _LONG
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
@@ -172,9 +167,9 @@ def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:
 
 
 def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
-    from symbayes import inference
+    from symbayes.inference.answering import answer
 
-    return inference.answer(problem, goal, notebook)
+    return answer(problem, goal, notebook)
 
 
 def _by_facts(problem: Problem, goal: Find) -> Solution:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
@@ -375,6 +375,11 @@ def call(name: str, *args: Operand) -> Call:
 def element(base: str, *indices: Node) -> Node:
     """With no index it is the name itself."""
     return Indexed(base, Group("()", indices) if indices[1:] else indices[0]) if indices else Name(base)
+
+
+def nested(op: str, body: Node, spans: Sequence[IndexRange | Values]) -> Node:
+    """A reduction over each range, with the first outermost."""
+    return Reduction(op, nested(op, body, spans[1:]), spans[0]) if spans else body
 
 
 def relation(left: Operand, op: str, right: Operand) -> Rel:

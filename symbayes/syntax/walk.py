@@ -7,6 +7,7 @@ from functools import lru_cache
 from symbayes.syntax.tree import (
     Alias,
     Call,
+    Choice,
     Div,
     Group,
     Indexed,
@@ -46,6 +47,10 @@ def outermost(root: Node, kinds: tuple[type[Node], ...] = (Operator, Reduction))
 
 def has_operator(root: Node) -> bool:
     return any(isinstance(part, Operator) for part in walk(root))
+
+
+def has_cases(root: Node) -> bool:
+    return any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in walk(root))
 
 
 def is_numeric(part: Node) -> bool:

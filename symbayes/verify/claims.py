@@ -18,8 +18,6 @@ from symbayes.syntax.tree import (
     PI,
     Alias,
     ArgMax,
-    Call,
-    Choice,
     Limit,
     Logic,
     Node,
@@ -28,7 +26,7 @@ from symbayes.syntax.tree import (
     Rel,
     equal,
 )
-from symbayes.syntax.walk import has_operator, mentions, names, rewrite, walk, without_aliases
+from symbayes.syntax.walk import has_cases, has_operator, mentions, names, rewrite, walk, without_aliases
 from symbayes.verify import equations, laws, maximisers, relations, statistics
 from symbayes.verify.findings import Breach, Finding, gravest
 from symbayes.verify.measure import Divergent
@@ -194,7 +192,3 @@ def _environments_wanted(link: Node, semantics: Semantics) -> int:
         return _SLOW
     is_moved = CONST in parts or (isinstance(link, Rel) and link.ops == ("∝",))  # to several points in each
     return _BRANCHING if has_cases(link) else _QUICK // 2 if is_moved else _QUICK
-
-
-def has_cases(term: Node) -> bool:
-    return any(isinstance(part, Choice) or (isinstance(part, Call) and part.name == "indicator") for part in walk(term))

@@ -5,7 +5,8 @@ from itertools import islice
 import pytest
 from inference.exercises import EXERCISES
 
-from symbayes import inference
+from symbayes.inference.answering import answer
+from symbayes.inference.method_of_moments import by_moments
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.families.construction import build_law
 from symbayes.model.problem import Estimate
@@ -20,7 +21,7 @@ from symbayes.syntax.walk import names
 def solved(text):
     problem = read_problem(text)
     goal = problem.goals[-1]
-    return problem, (inference.by_moments if isinstance(goal, Estimate) else inference.answer)(problem, goal)
+    return problem, (by_moments if isinstance(goal, Estimate) else answer)(problem, goal)
 
 
 def pairs_to_compare(problem, result, answer):

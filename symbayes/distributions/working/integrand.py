@@ -12,7 +12,7 @@ from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import inside
 from symbayes.algebra.signs import Facts
 from symbayes.derivation.context import Context
-from symbayes.distributions.integration import Moment, has_very_many_trials
+from symbayes.distributions.integration import MOST_TRIALS, Moment
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import ONE, IndexRange, Name, Neg, Node, Reduction, add
@@ -47,7 +47,7 @@ class Integrand:
         law, where, written = moment.law, moment.range, moment.written
         if not (where and law.density and isinstance(written, Reduction) and to_sympy(law.variable).is_Symbol):
             return None
-        if has_very_many_trials(law):
+        if law.has_more_trials(MOST_TRIALS):
             return None
         x = symbol(written.span.index)
         factor = moment.of.xreplace({to_sympy(law.variable): x})

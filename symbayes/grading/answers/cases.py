@@ -24,8 +24,7 @@ from symbayes.syntax.evaluation.solutions import solutions
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import without_membership
 from symbayes.syntax.tree import INFINITY, UNSTATED, ZERO, Alias, Call, Choice, Name, Node, Num, Rel, call, equal
-from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk, without_aliases
-from symbayes.verify.claims import has_cases
+from symbayes.syntax.walk import has_cases, literal, mentions, names, rewrite, substitute, walk, without_aliases
 
 Kind: TypeAlias = Literal["density", "mass", "probability", "mean"]
 

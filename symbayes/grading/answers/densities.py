@@ -26,8 +26,7 @@ from symbayes.syntax.chances import both
 from symbayes.syntax.evaluation import Unevaluable, close, real
 from symbayes.syntax.reading import Forks, Scope, read
 from symbayes.syntax.tree import UNSTATED, ZERO, Call, Choice, Keyword, Name, Node, Operator, Rel, call, relation
-from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases
-from symbayes.verify.claims import has_cases
+from symbayes.syntax.walk import has_cases, mentions, names, substitute, walk, without_aliases
 
 _FOLLOWS = re.compile(
     r"~|∼|\\sim\b|\\xrightarrow\{\w\}|\\(?:overset|stackrel)\{\w\}\{\\\w+\}|(?:->|→|\\to\b|\\rightarrow\b)(?:[_^]?d\b)?"

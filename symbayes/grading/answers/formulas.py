@@ -14,8 +14,7 @@ from symbayes.grading.guard import deferred
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Value, close, real
 from symbayes.syntax.tree import CONST, UNSTATED, ZERO, IndexRange, Name, Node, call, relation
-from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
-from symbayes.verify.claims import has_cases
+from symbayes.syntax.walk import has_cases, mentions, names, rewrite, substitute, walk
 
 
 def formula_verdict(key: Key, answer: Node, truth: Node, further: Sequence[Node] = ()) -> Verdict:

@@ -12,8 +12,7 @@ from symbayes.syntax.evaluation import Environment, holds
 from symbayes.syntax.evaluation.evaluator import kinks, switches
 from symbayes.syntax.evaluation.numbers import exact
 from symbayes.syntax.tree import ZERO, Choice, Name, Node, relation
-from symbayes.syntax.walk import names
-from symbayes.verify.claims import has_cases
+from symbayes.syntax.walk import has_cases, names
 
 
 def inside(key: Key) -> tuple[Node, ...]:

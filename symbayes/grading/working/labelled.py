@@ -32,9 +32,8 @@ from symbayes.syntax.tree import (
     equal,
     relation,
 )
-from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases, without_hats
+from symbayes.syntax.walk import has_cases, mentions, names, substitute, walk, without_aliases, without_hats
 from symbayes.verify import Finding
-from symbayes.verify.claims import has_cases
 from symbayes.verify.findings import gravest
 from symbayes.verify.semantics import Semantics
 

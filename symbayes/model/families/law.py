@@ -84,6 +84,10 @@ class Law:
         """Whether its `density` is a mass function."""
         return self.discrete or self.written.name == "pmf"
 
+    def has_more_trials(self, count: int) -> bool:
+        """Whether it is a binomial law with a stated number of trials above that."""
+        return self.written.name == "Binomial" and (literal(self.parameters["m"]) or 0) > count
+
     def listed(self, variable: Node) -> tuple[Node, ...]:
         """Its values, where the support lists them."""
         return listed_values(self.support, variable)

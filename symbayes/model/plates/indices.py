@@ -60,8 +60,3 @@ def put(formula: Node, values: Mapping[str, Node]) -> Node:
                 inner[span.index] = Name(index)
             return Reduction(op, put(body, inner), replace(span.map(lambda end: put(end, values)), index=index))
     return formula.map(lambda child: put(child, values))
-
-
-def over(op: str, body: Node, spans: tuple[IndexRange, ...]) -> Node:
-    """Nested, with the first range outermost."""
-    return Reduction(op, over(op, body, spans[1:]), spans[0]) if spans else body

@@ -9,7 +9,6 @@ from symbayes.proofs.points import branches_of, pinned, point_of, points_of
 from symbayes.proofs.polynomials import monomial, product
 from symbayes.proofs.rules.events import chance_like
 from symbayes.proofs.rules.rule import Rewrite, rule
-from symbayes.proofs.rules.sums import under_sums
 from symbayes.proofs.rules.thresholds import solved
 from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.prose import listed, say
@@ -26,6 +25,7 @@ from symbayes.syntax.tree import (
     Values,
     add,
     equal,
+    nested,
     relation,
 )
 from symbayes.syntax.walk import has_operator, mentions, names
@@ -149,7 +149,7 @@ def with_other_variables(site: Operator, context: ProofContext) -> Node | None:
             spans.append(_span(variable, site, context, *spans))
         joint = chance_like(site, *(equal(each.variable, Name(each.index)) for each in spans), *site.args)
         if change_of_variables.rewrite(joint, context):
-            return under_sums("integral", joint, spans)
+            return nested("integral", joint, spans)
     return None
 
 

@@ -7,7 +7,7 @@ from symbayes.proofs.context import ProofContext
 from symbayes.proofs.matching import at_values, subtrees
 from symbayes.proofs.polynomials import Monomial, collected, key, look, monomial, polynomial, product
 from symbayes.proofs.rules.rule import Rewrite, rule
-from symbayes.proofs.rules.sums import Spans, as_sum, is_finite, multiplied_out, under_sums
+from symbayes.proofs.rules.sums import Spans, as_sum, is_finite, multiplied_out
 from symbayes.proofs.theory import with_index
 from symbayes.syntax.chances import operators
 from symbayes.syntax.linearity import linear_terms
@@ -26,6 +26,7 @@ from symbayes.syntax.tree import (
     Values,
     add,
     equal,
+    nested,
     node,
 )
 from symbayes.syntax.walk import names
@@ -90,7 +91,7 @@ def weighted_sum(site: Operator, context: ProofContext) -> Node | None:
         body = body and at_value(body, variable, Name(spans[-1].index), context)
     if body is None or not context.depends(body) <= set(site.given):
         return None
-    return under_sums(op, body * like(site, weight, *(equal(span.variable, Name(span.index)) for span in spans)), spans)
+    return nested(op, body * like(site, weight, *(equal(span.variable, Name(span.index)) for span in spans)), spans)
 
 
 @rule("E", "Expand the brackets", "Factorise")
@@ -203,7 +204,7 @@ def covariance_of_sums(site: Operator, context: ProofContext) -> Node | None:
         if found := _lifted(args[place], site, args[1 - place], *(Name(span.index) for span in spans), context=context):
             scales.append(found[0])
             spans, args[place] = (*spans, found[1].span), found[1].body
-    return product(*scales, under_sums("sum", like(site, "Cov", *args), spans)) if spans else None
+    return product(*scales, nested("sum", like(site, "Cov", *args), spans)) if spans else None
 
 
 @rule("Var", "The variance of a sum is the sum of the variances, plus twice each covariance")

@@ -34,6 +34,7 @@ from symbayes.syntax.tree import (
     add,
     equal,
     multiply,
+    nested,
     node,
 )
 from symbayes.syntax.walk import literal, mentions, names, outermost, substitute, walk
@@ -50,10 +51,6 @@ def as_sum(over: Reduction) -> tuple[Node, Reduction]:
     """A sum or a mean, as a constant times a sum."""
     scale = 1 / size(over.span) if over.op == "mean" and isinstance(over.span, IndexRange) else ONE
     return scale, Reduction("sum", over.body, over.span)
-
-
-def under_sums(op: str, body: Node, spans: Spans) -> Node:
-    return Reduction(op, under_sums(op, body, spans[1:]), spans[0]) if spans else body
 
 
 def is_finite(over: Reduction) -> bool:
@@ -185,7 +182,7 @@ def triangle(site: Reduction, context: ProofContext) -> Node | None:
     if not is_triangle or is_tangled or (halves == TWO and key(body) != key(substitute(body, {i: j, j: i}))):
         return None
     spans = IndexRange(i.id, low, high), IndexRange(j.id, low, high)
-    return product(1 / halves, under_sums("sum", body, spans) - Reduction("sum", substitute(body, {j: i}), spans[0]))
+    return product(1 / halves, nested("sum", body, spans) - Reduction("sum", substitute(body, {j: i}), spans[0]))
 
 
 @rule("sum prod all any", "Set one term apart", "Take one more term in")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from symbayes import inference
 from symbayes.algebra.signs import Facts, follows
 from symbayes.derivation.result import Result, Status
+from symbayes.inference import answering
 from symbayes.model.contents import Contents
 from symbayes.model.families.law import Law
 from symbayes.model.letters import unused
@@ -78,7 +78,7 @@ class Row:
         view = view_of(contents, [Statement("find", 0, (asked,), typed="row")])
         goal = view.goals[-1]
         assert isinstance(goal, Find)
-        (result,) = inference.answer(view, goal).results
+        (result,) = answering.answer(view, goal).results
         is_general = all(self._holds_inside(each) for each in result.conditions)
         return result if result.status == Status.DETERMINED and is_general else None
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
-from symbayes.model.plates.indices import fresh_name, length, over, put
+from symbayes.model.plates.indices import fresh_name, length, put
 from symbayes.model.plates.model import elements_in
 from symbayes.model.problem import Find, Problem
 from symbayes.model.questions import holds_unknowns
@@ -35,6 +35,7 @@ from symbayes.syntax.tree import (
     element,
     equal,
     multiply,
+    nested,
     relation,
 )
 from symbayes.syntax.vocabulary import QUESTIONS
@@ -87,7 +88,7 @@ class _Posterior:
             else []
         )
         likelihood, prior, both = (
-            over("prod", theta**power, simplex.axes)
+            nested("prod", theta**power, simplex.axes)
             for power in (simplex.count, simplex.concentration - 1, self.own - 1)
         )
         density = Operator("pdf", (Name(simplex.name),), self.data)
@@ -151,9 +152,9 @@ class _Posterior:
         for law in (each for each in simplex.model.laws if each not in (simplex.prior, *simplex.laws)):
             raise unsolved("The evidence would have to include {}, which symbayes cannot do here.", law.variable)
         gains = Reduction("prod", call("gamma", self.own) / call("gamma", simplex.concentration), simplex.along)
-        ratio = over("prod", call("gamma", self.prior_total) / call("gamma", self.total) * gains, simplex.axes[:-1])
+        ratio = nested("prod", call("gamma", self.prior_total) / call("gamma", self.total) * gains, simplex.axes[:-1])
         orders = (
-            over(
+            nested(
                 "prod",
                 call("factorial", Reduction("sum", law.variable, law.vector.span))
                 / Reduction("prod", call("factorial", law.variable), law.vector.span),

@@ -14,11 +14,10 @@ from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.model.families.construction import build_law, is_bare_square, variance_of
-from symbayes.model.plates.indices import over
 from symbayes.model.plates.model import PlateModel
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Name, Node, Rel, call, equal, relation
+from symbayes.syntax.tree import ONE, Name, Node, Rel, call, equal, nested, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 
@@ -37,7 +36,7 @@ def by_normal_equations(problem: Problem, goal: Estimate, unknowns: Sequence[str
     are_equations = all(isinstance(each, Rel) and each.ops == ("=",) for each in ties)
     if not (is_plain and are_equations and effects) or mentions(mean, (law.name, *names(variance))):
         raise unsolved("Effects that add up are estimated only with one variance, and under equations.")
-    squares = over("sum", (law.variable - mean) ** 2, law.spans)
+    squares = nested("sum", (law.variable - mean) ** 2, law.spans)
     reason = "Whatever the variance, the likelihood is greatest where {} is least. That is convex in the effects."
     steps = [Step(say(reason, squares))]
     values = _solved(problem, model, mean, squares, effects, steps)
@@ -49,7 +48,7 @@ def by_normal_equations(problem: Problem, goal: Estimate, unknowns: Sequence[str
     conditions: tuple[Node, ...] = ()
     spread: dict[Node, Node] = {}
     if mentions(variance, unknowns):
-        size = tidiest(free.form(over("sum", ONE, law.spans)), free, problem.order)
+        size = tidiest(free.form(nested("sum", ONE, law.spans)), free, problem.order)
         conditions, spread = (relation(rest, ">", 0),), {variance: rest / size}
         reason = "As ln t − t ≤ −1, the likelihood is then greatest where the variance is the mean square."
         steps.append(Step(say(reason), equal(call("hat", variance), rest / size), conditions))

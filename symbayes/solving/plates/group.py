@@ -11,7 +11,7 @@ from symbayes.derivation.stages import Ordinary, Rows, Stage
 from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.plates.indices import fresh_letter, fresh_name, length, over, put, shift_of
+from symbayes.model.plates.indices import fresh_letter, fresh_name, length, put, shift_of
 from symbayes.model.plates.model import LOG_TERM, PlateLaw, elements_in
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
@@ -40,6 +40,7 @@ from symbayes.syntax.tree import (
     element,
     equal,
     multiply,
+    nested,
     relation,
 )
 from symbayes.syntax.walk import CONSTANTS, has_operator, mentions, names, outermost, substitute, walk
@@ -258,7 +259,7 @@ class OneGroup:
             inner = Choice(inner, both(chosen), _OUTSIDE.get(op, UNSTATED))
         if op == "median" and rows.spans[1:]:
             raise unsolved("symbayes cannot write a median over several indices.")
-        return over(op, inner, rows.spans)
+        return nested(op, inner, rows.spans)
 
 
 def with_meanings(formula: Node, meanings: Mapping[Node, Node]) -> Node:
@@ -275,8 +276,8 @@ def size_of(rows: Rows, letters: Sequence[Node], taken: Iterable[str]) -> Node:
     """The number of rows. Where labels pick them it is N, with the group's indices."""
     if rows.labels:
         chosen = call("indicator", both([equal(label, Name(letter)) for label, letter in rows.labels]))
-        own = [each for each in letters if mentions(over("sum", chosen, rows.spans), names(each))]
-        return Alias(element(fresh_letter({*taken}, "NMC"), *own), over("sum", chosen, rows.spans))
+        own = [each for each in letters if mentions(nested("sum", chosen, rows.spans), names(each))]
+        return Alias(element(fresh_letter({*taken}, "NMC"), *own), nested("sum", chosen, rows.spans))
     size: Node = ONE
     for span in reversed(rows.spans):
         size = Reduction("sum", size, span) if mentions(size, [span.index]) else multiply((length(span), size))

@@ -9,7 +9,7 @@ from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Ordinary, Recipe
 from symbayes.derivation.step import Step
-from symbayes.model.plates.indices import fresh_letter, fresh_name, over, put
+from symbayes.model.plates.indices import fresh_letter, fresh_name, put
 from symbayes.model.plates.model import PlateLaw, elements_in
 from symbayes.model.problem import Estimate, Find, Problem
 from symbayes.model.questions import WITH_NUISANCE, holds_unknowns
@@ -23,7 +23,7 @@ from symbayes.solving.plates.numbers import after_checks
 from symbayes.solving.plates.results import lifted_conditions, lifted_result, lifted_steps, mapped, opening, spoken_as
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Operator, Reduction, element, equal
+from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Operator, Reduction, element, equal, nested
 from symbayes.syntax.walk import literal, mentions, names, outermost, rewrite, substitute, walk
 
 _OF_LIKELIHOOD = ("SE", "WaldInterval")
@@ -95,10 +95,10 @@ def evidence(problem: Problem, goal: Find) -> Solution:
     if result.status != Status.DETERMINED or result.formula is None:
         raise unsolved("The integral over {} has no closed form.", members[level[0]])
     if_empty = None if group.has_single_observation else given_formulas(group, [ONE])
-    formula, conditions = over("prod", result.formula, group.axes), lifted_conditions(group, ordinary, if_empty)
+    formula, conditions = nested("prod", result.formula, group.axes), lifted_conditions(group, ordinary, if_empty)
     arrays = Arrays(problem)
     arrays.stages.append(group.stage(["part 1"], ordinary, if_empty))
-    product = arrays.fill(arrays.fresh("result"), over("prod", element("part 1", *group.letters), group.axes), ())
+    product = arrays.fill(arrays.fresh("result"), nested("prod", element("part 1", *group.letters), group.axes), ())
     steps = (
         *opening(group, list(members.values())),
         *lifted_steps(group, ordinary.solution.steps),

@@ -8,7 +8,7 @@ from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.step import Cue, Step
 from symbayes.model.families.law import WEIGHTED
-from symbayes.model.plates.indices import fresh_letter, length, over, plus, put
+from symbayes.model.plates.indices import fresh_letter, length, plus, put
 from symbayes.model.plates.model import PlateLaw
 from symbayes.model.problem import Problem
 from symbayes.solving.plates.arrays import Arrays
@@ -35,6 +35,7 @@ from symbayes.syntax.tree import (
     element,
     equal,
     multiply,
+    nested,
     node,
     relation,
 )
@@ -114,7 +115,7 @@ class Simplex:
             all_rows = replace(rows, labels=rows.labels[:-1])
             return size_of(rows, cell.letters, cell.taken), size_of(all_rows, whole.letters, cell.taken)
         chosen = [call("indicator", both([equal(label, Name(at)) for label, at in rows.labels]))] if rows.labels else []
-        count = over("sum", multiply((put(multiply(weights), letters), *chosen)), rows.spans)
+        count = nested("sum", multiply((put(multiply(weights), letters), *chosen)), rows.spans)
         if law.written.name != "Categorical" or not isinstance(law.variable, Indexed):
             return count, self.total(count)
         others = (
@@ -122,7 +123,7 @@ class Simplex:
             if rows.labels[1:]
             else []
         )
-        return count, over("sum", multiply((put(multiply(weights), letters), *others)), rows.spans)
+        return count, nested("sum", multiply((put(multiply(weights), letters), *others)), rows.spans)
 
     def total(self, term: Node) -> Node:
         """Along the vector, with a letter of its own."""
@@ -214,7 +215,7 @@ class Simplex:
         if isinstance(self.count, Alias):
             yield Step(say("Count how often each outcome occurs."), equal(self.count, self.count.meaning))
         what = "likelihood times the prior" if with_prior else "likelihood"
-        objective = over("sum", weight * call("log", theta), self.axes)
+        objective = nested("sum", weight * call("log", theta), self.axes)
         reason = say("The {} is a product of powers of the {}. Take its logarithm.", what, theta)
         yield Step(reason, equal(label, objective + CONST))
         one = equal(Reduction("sum", theta, self.along), 1)

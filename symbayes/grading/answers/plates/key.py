@@ -11,14 +11,27 @@ from symbayes.grading.answers.cases import Shape
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.plates.reference import PlateReference
 from symbayes.grading.answers.reference import Reference
-from symbayes.model.plates.indices import over, put
+from symbayes.model.plates.indices import put
 from symbayes.solving import Solved
 from symbayes.solving.plates.audit import estimators_in
 from symbayes.solving.plates.numbers import evaluate
 from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Scope
-from symbayes.syntax.tree import Alias, Call, Indexed, IndexRange, Name, Node, Num, Operator, Reduction, Rel, node
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Indexed,
+    IndexRange,
+    Name,
+    Node,
+    Num,
+    Operator,
+    Reduction,
+    Rel,
+    nested,
+    node,
+)
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import mentions, names, walk, without_aliases, without_hats, without_indices
 from symbayes.verify.plates.cells import index_ranges
@@ -189,5 +202,5 @@ class PlateKey(Key):
         if name.lower() in self.model.sizes:
             return Name(name.lower())
         if len(axes := self.model.axes.get(sample := name.removesuffix("bar"), ())) == 1 and sample != name:
-            return over("mean", self.model.member(sample), axes)
+            return nested("mean", self.model.member(sample), axes)
         raise Unevaluable(f"{name} needs its index")

@@ -9,7 +9,7 @@ from symbayes.derivation.stages import Iteration, Recipe, Rows
 from symbayes.derivation.step import Cue, Step
 from symbayes.errors import SymbayesError
 from symbayes.model.plates.axes import values_of
-from symbayes.model.plates.indices import fresh_name, over
+from symbayes.model.plates.indices import fresh_name
 from symbayes.model.problem import Estimate, Problem
 from symbayes.solving.plates.arrays import Arrays
 from symbayes.solving.plates.em.e_step import EStep, log_density_of
@@ -33,6 +33,7 @@ from symbayes.syntax.tree import (
     call,
     element,
     equal,
+    nested,
     relation,
 )
 from symbayes.syntax.walk import mentions, names
@@ -145,7 +146,7 @@ def _iteration(problem: Problem, expected: EStep, targets: dict[str, Node], m_st
         arrays.fill(names(member)[0], with_meanings(formula, current), plates.free_ranges(member))
     for fact in expected.filled:
         arrays.require([fact], plates.free_ranges(fact), "not-unique", "a component has emptied")
-    priors = (over("sum", log_density_of(law), law.spans) for law in model.laws if law.name in targets)
+    priors = (nested("sum", log_density_of(law), law.spans) for law in model.laws if law.name in targets)
     objective = arrays.fill(arrays.fresh("objective"), with_meanings(add((expected.objective, *priors)), current), ())
     outputs = {name: (name,) for name in (*expected.kinds, objective)}
     start = Arrays(whole)

@@ -7,7 +7,7 @@ from symbayes.derivation.builder import unsolved
 from symbayes.derivation.step import Step
 from symbayes.model.families.construction import build_law, tidied
 from symbayes.model.families.law import Law
-from symbayes.model.plates.indices import fresh_name, over, put
+from symbayes.model.plates.indices import fresh_name, put
 from symbayes.model.plates.model import LOG_TERM, PlateLaw
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
@@ -30,6 +30,7 @@ from symbayes.syntax.tree import (
     element,
     equal,
     multiply,
+    nested,
 )
 from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
@@ -51,11 +52,11 @@ class EStep:
         self.needs: list[Node] = []  # of the current values
         self.filled: list[Node] = []  # that each component with an unknown of its own has some of the data
         self.objective: Node = ZERO  # the log-likelihood, in those arrays
-        complete = add(over("sum", log_density_of(law), law.spans) for law in (hidden, *children))
+        complete = add(nested("sum", log_density_of(law), law.spans) for law in (hidden, *children))
         reason = say("If each {} were seen, this would be the complete-data log-likelihood.", self.z)
         self.steps = [Step(reason, equal(Call("ell_c", tuple(map(Name, unknowns))), complete))]
         first = children[0] if children else hidden
-        self.position = over("sum", first.variable, first.spans[len(hidden.spans) :])  # by which starts rank the rows
+        self.position = nested("sum", first.variable, first.spans[len(hidden.spans) :])  # by which starts rank the rows
         for law in (hidden, *children):
             if not law.vector and any(mentions(each, unknowns) for each in plain_law(law).support):
                 raise unsolved(
@@ -73,7 +74,7 @@ class EStep:
         return element(name, *self.rows, *(Name(span.index) for span in more))
 
     def finish(self, terms: list[PlateLaw]) -> None:
-        q = add(over("sum", _term_of(law), law.spans) for law in terms)
+        q = add(nested("sum", _term_of(law), law.spans) for law in terms)
         label = Call("Q", tuple(map(Name, self.unknowns)))
         self.steps.append(
             Step(
@@ -81,7 +82,7 @@ class EStep:
             )
         )
         others = (
-            over("sum", log_density_of(law), law.spans)
+            nested("sum", log_density_of(law), law.spans)
             for law in self.laws
             if law.name not in self.unknowns and mentions(law.written, self.unknowns)
         )

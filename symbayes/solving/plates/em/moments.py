@@ -13,7 +13,6 @@ from symbayes.derivation.result import Result, Status
 from symbayes.derivation.step import Step
 from symbayes.distributions.likelihood import log_density
 from symbayes.model.families.law import Law
-from symbayes.model.plates.indices import over
 from symbayes.model.plates.model import PlateLaw
 from symbayes.model.statements import Statement
 from symbayes.solving.plates.em.e_step import EStep, density_of, plain_law, with_value
@@ -31,6 +30,7 @@ from symbayes.syntax.tree import (
     add,
     call,
     equal,
+    nested,
     relation,
 )
 from symbayes.syntax.walk import mentions, names, substitute
@@ -74,7 +74,7 @@ class Moments(EStep):
 
         asked(call("Posterior", z))
         evidence = lifted_formula(group, asked(Call("Evidence", data)).formula or ZERO)
-        self.objective = over("sum", call("log", evidence), self.hidden.spans)
+        self.objective = nested("sum", call("log", evidence), self.hidden.spans)
         terms: list[PlateLaw] = []
         for law in (self.hidden, *self.children):
             if law.vector:

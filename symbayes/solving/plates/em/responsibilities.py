@@ -7,7 +7,7 @@ from functools import partial
 from symbayes.derivation.stages import Rows
 from symbayes.derivation.step import Step
 from symbayes.model.families.law import WEIGHTED
-from symbayes.model.plates.indices import fresh_letter, over, put
+from symbayes.model.plates.indices import fresh_letter, put
 from symbayes.model.plates.model import PlateLaw
 from symbayes.solving.plates.em.e_step import EStep, at_value, density_of, log_density_of, plain_law, with_value
 from symbayes.solving.plates.group import size_of
@@ -28,6 +28,7 @@ from symbayes.syntax.tree import (
     element,
     equal,
     multiply,
+    nested,
     node,
     relation,
 )
@@ -64,7 +65,7 @@ class Responsibilities(EStep):
         self._in_logarithms(k)
         self.kinds[names(r)[0]] = "shares"
         for each in filter(self._has_own_unknown, self.listed or [k]):
-            self.filled.append(relation(over("sum", self._weight(each), self.hidden.spans), ">", _EMPTY))
+            self.filled.append(relation(nested("sum", self._weight(each), self.hidden.spans), ">", _EMPTY))
         value = ONE if self.is_binary else k
         chance = Operator("P", (equal(self.z, value),), tuple(element(law.name, *self.rows) for law in self.children))
         reason = say("E-step: by Bayes' rule at the current values, each observation has this responsibility.")
@@ -83,17 +84,19 @@ class Responsibilities(EStep):
 
     def _joint(self, value: Node) -> Node:
         """The density of one row together with this value."""
-        return multiply(over("prod", density_of(law), spans) for law, spans in self._factors(value))
+        return multiply(nested("prod", density_of(law), spans) for law, spans in self._factors(value))
 
     def _in_logarithms(self, k: Name) -> None:
         """Each row's greatest term is taken out, so that none underflows."""
         each, scaled = self.array("log_joint", self.values), self.array("scaled", self.values)
         peak, total = self.array("peak"), self.array("total")
-        logarithm = add(over("sum", call("max", log_density_of(law), _FLOOR), spans) for law, spans in self._factors(k))
+        logarithm = add(
+            nested("sum", call("max", log_density_of(law), _FLOOR), spans) for law, spans in self._factors(k)
+        )
         self.formulas |= {each: logarithm, peak: Reduction("max", each, self.values)}
         self.formulas |= {scaled: call("exp", each - peak), total: Reduction("sum", scaled, self.values)}
         self.formulas[self.r] = scaled / total
-        self.objective = over("sum", peak + call("log", total), self.hidden.spans)
+        self.objective = nested("sum", peak + call("log", total), self.hidden.spans)
 
     def _weight(self, value: Node) -> Node:
         return put(self.r, {self.values.index: value})
