@@ -1,12 +1,20 @@
 """Side conditions: what a result needs beyond the facts, each in its plainest form and none said twice."""
 
 from collections.abc import Collection, Iterator
+from itertools import combinations
+
+from sympy import Add, expand
 
 from symbayes.algebra.bridge import symbols_of
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.signs import Fact, Facts, essential, facts_in, holds, sign
+from symbayes.algebra.textbook import textbook
+from symbayes.model.families.catalogue import FAMILIES
+from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.model.problem import Problem
-from symbayes.syntax.tree import Node, Rel
+from symbayes.model.problem import Find, Problem
+from symbayes.syntax.information import is_law, measures_in
+from symbayes.syntax.tree import Name, Neg, Node, Rel, call, relation
 from symbayes.syntax.walk import has_operator, names
 
 _STRICT = {"<=": "<", ">=": ">"}
@@ -48,9 +56,28 @@ def _almost_surely(law: Law) -> Iterator[Node]:
             yield fact
 
 
+def _as_bounds(conditions: Collection[Node], facts: Facts) -> list[Node]:
+    """With the ratio of a series kept whole, as in |(1 − p) s| < 1 or (1 − p) exp(t) < 1."""
+    kept = list(conditions)
+    strict = (each for each in conditions if getattr(each, "ops", ()) in (("<",), (">",)) and not has_operator(each))
+    bounds = {each: fact.expr for each in strict if names(each)[1:] for fact in facts_in(each)}
+    for first, second in combinations(bounds, 2):
+        if {first, second} <= {*kept} and expand(bounds[first] + bounds[second]) == 2:
+            size = textbook(factored(1 - bounds[first]), facts, names(first))
+            kept[kept.index(first)] = relation(call("abs", -size if isinstance(size, Neg) else size), "<", 1)
+            kept.remove(second)
+    for each in (each for each in kept.copy() if each in bounds and len(Add.make_args(bounds[each])) > 2):
+        if (product := factored(1 - bounds[each])).is_Mul and 1 in Add.make_args(bounds[each]):
+            kept[kept.index(each)] = relation(textbook(product, facts, names(each)), "<", 1)
+    return kept
+
+
 def worth_saying(conditions: Collection[Node], problem: Problem) -> tuple[Node, ...]:
     """Without those that the laws make sure of, as 0 < x < 1 does of Σ ln x < 0. Only data on an edge break them."""
     stated = [each for law in problem.laws for each in (*_almost_surely(law), *law.ranges)]
+    measured = (each for goal in problem.goals if isinstance(goal, Find) for each in measures_in(goal.asked))
+    families = (each for measure in measured for each in measure.args if is_law(each) and each.name in FAMILIES)
+    stated += (fact for each in families for fact in build_law(each, (Name("_x"),)).ranges)
     if set(names(*conditions)).isdisjoint(names(*stated)):
         return tuple(conditions)
     facts = Facts.of(stated, problem.scope.samples.values())
@@ -60,4 +87,4 @@ def worth_saying(conditions: Collection[Node], problem: Problem) -> tuple[Node, 
         needs = list(facts_in(condition)) if is_plain else []
         return bool(needs) and all(holds(each, facts) for each in needs)
 
-    return tuple(each for each in conditions if not is_sure(each))
+    return tuple(_as_bounds([each for each in conditions if not is_sure(each)], facts))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
+from itertools import compress
 
 import sympy
 
@@ -30,8 +31,10 @@ from symbayes.model.problem import Problem
 from symbayes.model.symbols import Role
 from symbayes.model.trials import is_about_numbers
 from symbayes.syntax.relations import closed, mirrored
-from symbayes.syntax.tree import IndexRange, Name, Node, Rel, relation
+from symbayes.syntax.tree import IndexRange, Mul, Name, Node, Pow, Rel, relation
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute
+
+_FEW_TERMS = 4
 
 
 class Context(Notebook):
@@ -91,7 +94,30 @@ class Context(Notebook):
         return tuple(dict.fromkeys((*first, *self.problem.order)))
 
     def tree(self, expr: Expr) -> Node:
-        return with_constants_together(from_sympy(expr, self.order))
+        return self._variables_last(with_constants_together(from_sympy(expr, self.order)))
+
+    @cached_property
+    def _variables(self) -> list[Node]:
+        """The single random variables of a problem with no unknowns, and the letters for their values."""
+        own = [] if self.problem.model else [name for law in self.problem.laws if not law.span for name in law.names]
+        values = [name.lower() for name in own if name in ("X", "Y", "Z")]
+        return list(map(Name, dict.fromkeys((*values, *own))))
+
+    def _variables_last(self, formula: Node) -> Node:
+        """`a X`, where the problem happens to name X first."""
+
+        def place(factor: Node) -> int:
+            base = factor.base if isinstance(factor, Pow) else factor
+            return self._variables.index(base) if base in self._variables else -1
+
+        def arranged(part: Node) -> Node:
+            if not isinstance(part, Mul):
+                return part
+            is_plain = [isinstance(each.base if isinstance(each, Pow) else each, Name) for each in part.factors]
+            ordered = iter(sorted(compress(part.factors, is_plain), key=place))
+            return Mul(tuple(next(ordered) if is_plain[k] else each for k, each in enumerate(part.factors)))
+
+        return rewrite(formula, arranged) if self._variables else formula
 
     def put(self, formula: Node, values: Mapping[Expr, Expr]) -> Node:
         """A tree with values put in for some symbols."""
@@ -106,6 +132,10 @@ class Context(Notebook):
             cancelled = expr if is_rational(expr) else with_phi(tidy(expr, known), lambda z: self.neat(z, known))
             if len(statistics_in(cancelled)) > 1 and is_rational(cancelled):
                 cancelled = min(cancelled, in_centred_sums(cancelled), key=lambda form: len(statistics_in(form)))
+            if cancelled.is_number and len(cancelled.atoms(sympy.exp) | cancelled.atoms(type(sympy.E))) > 1:
+                terms = sympy.expand(cancelled)  # as in 1 − exp(−2), whose factors say nothing
+                if len(terms.args) <= _FEW_TERMS and not any(each.base.is_Add for each in terms.atoms(sympy.Pow)):
+                    return self.tree(terms)
             compact = cancelled
             if is_rational(cancelled):
                 compact = sympy.Add(*(oriented(term, known) for term in sympy.Add.make_args(shortest(cancelled))))
@@ -114,6 +144,7 @@ class Context(Notebook):
             if is_in_means and size(given) <= size(compact):  # as σ² (1/n + x̄²/S_xx), which factoring would spoil
                 return self.tree(given)
             tree = with_constants_together(textbook(with_squares_in_means(compact, known), known, self.order))
+            tree = self._variables_last(tree)
             return rewrite(tree, self._point_first) if expr.has(sympy.Piecewise) else tree
 
         return self.once((expr, known), work)

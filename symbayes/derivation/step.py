@@ -61,6 +61,9 @@ class Cue(Enum):
     NAMES_LAW = auto()  # whose density is the formula before it
     QUOTES = auto()  # a result that was not asked for, with its derivation as substeps
     CHECKS = auto()  # a claim for the audit, which tells a reader nothing new
+    ONCE = auto()  # every part has it, and only the first shows it
+    FIXES = auto()  # a constant, by the equation that ends its words, which later parts recall
+    GATHERS = auto()  # what the steps before it have found, which is worth saying only where a later part recalls it
     ON_DATA = auto()  # its words open with the data
     ON_SUMMARIES = auto()  # likewise, and end on arithmetic that is no claim, as no one sample is given
 

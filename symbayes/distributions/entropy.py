@@ -1,6 +1,7 @@
 """The measures of information of finite tables, and how a sum of logarithms is written."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 import sympy
@@ -13,31 +14,34 @@ from symbayes.algebra.logarithms import log_of, size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined
 from symbayes.derivation.context import Context
+from symbayes.derivation.step import Step
 from symbayes.syntax.decimals import with_decimal
-from symbayes.syntax.information import entropy, joint_entropies
+from symbayes.syntax.information import entropy, is_measure, joint_entropies
 from symbayes.syntax.prose import Phrase, listed, say
-from symbayes.syntax.tree import ZERO, Alias, Mul, Name, Neg, Node, Operator, add, call, equal
-from symbayes.syntax.walk import literal, names
+from symbayes.syntax.tree import ZERO, Alias, Call, Mul, Name, Neg, Node, Operator, Rel, add, call, equal
+from symbayes.syntax.walk import literal, names, rewrite, walk
 
 Masses: TypeAlias = Mapping[tuple[Node, ...], Expr]  # of each row of values; none is 0
 
+_LN_2 = call("log", 2)
 _MOST_SHOWN = 16  # terms of a sum
 _LARGEST_FACTORED = 10**6
 
 
 def of_table(work: Builder, asked: Operator, columns: Sequence[Node], masses: Masses, events: Sequence[Node]) -> Node:
     """An entropy or a mutual information, from the joint entropies of the table's margins."""
-    parts: list[Node] = []
-    for weight, members in joint_entropies(asked, [each for each in columns if each in asked.given]):
+    parts, order = list[Node](), work.context.order
+    for weight, joint in joint_entropies(asked, [each for each in columns if each in asked.given]):
+        members = sorted(joint, key=lambda each: [order.index(name) for name in names(each) if name in order])
         margin = margin_of(masses, [columns.index(each) for each in members])
         label, p, at_zero = entropy(members, events), Name("p"), equal(Mul((ZERO, call("log", 0))), 0)
         reason = say("Add up {} over the values of {}, with {}.", -(p * call("log", p)), listed(members), at_zero)
         value = _summed(work, label, reason, [(-mass, mass) for mass in margin.values()])
         parts.append(Alias(label, value) if weight > 0 else -Alias(label, value))
     whole = add(sorted(parts, key=lambda part: not isinstance(part, Alias)))
-    value = in_logarithms(work.context, to_sympy(whole))
+    value = in_logarithms(work.context, to_sympy(whole), work.context.facts.plus(work.needs))
     if parts[1:]:
-        work.step(say("Write it in those entropies."), chain(asked, whole, value))
+        work.step(say("Write it in those entropies."), _with_number(chain(asked, whole, value), value))
     return value
 
 
@@ -66,8 +70,8 @@ def of_two_tables(work: Builder, asked: Operator, first: Masses, second: Masses,
 
 def headline(asked: Node, formula: Node) -> Node | None:
     """With its decimal, where it is a number with a logarithm in it."""
-    is_number = not names(formula) and literal(formula) is None and to_sympy(formula).is_number
-    return with_decimal(equal(asked, formula), float(to_sympy(formula))) if is_number else None
+    exact = equal(asked, formula)
+    return found if (found := _with_number(exact, formula)) != exact else None
 
 
 def infinite(asked: Operator, why: Phrase) -> NoAnswer:
@@ -89,8 +93,33 @@ def _summed(work: Builder, label: Node, reason: Phrase, terms: Sequence[tuple[Ex
     facts = context.facts.plus(work.needs)
     value = in_logarithms(context, sum_of(*(weight * log_of(factored(ratio), facts) for weight, ratio in terms)), facts)
     written = add(_times(context, weight, call("log", context.neat(ratio, facts)), facts) for weight, ratio in terms)
-    work.step(say("{}", reason), chain(label, *[written] * (len(terms) <= _MOST_SHOWN), value))
+    work.step(say("{}", reason), _with_number(chain(label, *[written] * (len(terms) <= _MOST_SHOWN), value), value))
     return value
+
+
+def _with_number(claim: Node, value: Node) -> Node:
+    """Ends a chain with its decimal, where its value is a number with a logarithm in it."""
+    is_number = not names(value) and literal(value) is None and to_sympy(value).is_number
+    return with_decimal(claim, float(to_sympy(value))) if is_number and isinstance(claim, Rel) else claim
+
+
+def in_bits(context: Context, step: Step) -> Step:
+    """A step about a table, with its logarithms to base 2 from the start."""
+
+    def to_base_2(part: Node) -> Node:
+        return replace(part, name="log2") if isinstance(part, Call) and part.name == "log" else part
+
+    def changed(line: Node) -> Node:
+        has_measures = any(isinstance(part, Alias) for part in walk(line))
+        return Alias(line if has_measures else rewrite(line, to_base_2), line / _LN_2)
+
+    if not (isinstance(claim := step.claim, Rel) and is_measure(claim.terms[0])):
+        return step
+    label, *lines, last = claim.terms[: 1 + claim.ops.count("=")]
+    lines = [each for each in lines if not names(last) or to_sympy(each) != to_sympy(last)]
+    value = in_logarithms(context, to_sympy(last) / sympy.log(2))
+    reason = tuple(rewrite(each, to_base_2) if isinstance(each, Node) else each for each in step.reason)
+    return replace(step, reason=reason, claim=_with_number(chain(label / _LN_2, *map(changed, lines), value), value))
 
 
 def in_logarithms(context: Context, expr: Expr, facts: Facts | None = None) -> Node:
@@ -102,7 +131,8 @@ def in_logarithms(context: Context, expr: Expr, facts: Facts | None = None) -> N
         is_whole = not symbols_of(expr) or weights.get(unit, sympy.S.Zero).is_Integer
         whole, rest = weights.pop(unit, 0) if is_whole else 0, _sum(context, weights, known)
         quotient = -(-rest / context.tree(unit)) if isinstance(rest, Neg) else rest / context.tree(unit)
-        return add((context.neat(sympy.S(whole), known), *[quotient] * (rest != ZERO)))
+        terms = context.neat(sympy.S(whole), known), *[quotient] * (rest != ZERO)
+        return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
     return _sum(context, _weights(expr, known), known)
 
 

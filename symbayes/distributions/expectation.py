@@ -5,27 +5,49 @@ raises Unworkable; then its steps and conditions are dropped and the next is tri
 mean surely does not exist. No rule gives a value without having shown that it does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import sympy
 
-from symbayes.algebra.bridge import Aggregate, Expr, Opaque, to_sympy
-from symbayes.algebra.integrals import Diverges, Unworkable, given
-from symbayes.algebra.signs import Facts
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, symbol, to_sympy
+from symbayes.algebra.integrals import Diverges, Unworkable, given, integral
+from symbayes.algebra.signs import Facts, facts_in, follows
 from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.context import Context
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.integration import Moment, as_indicator
 from symbayes.distributions.space import PointMass, Space
+from symbayes.distributions.working.kernels import to_kernel
 from symbayes.distributions.working.stretches import cases_of, cut, has_kink
 from symbayes.syntax.chances import conjuncts
-from symbayes.syntax.printing import plain
+from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import mirrored
-from symbayes.syntax.tree import Indexed, IndexRange, Mul, Name, Node, Operator, Reduction, Rel, equal
-from symbayes.syntax.walk import mentions, names, rewrite
+from symbayes.syntax.tree import (
+    ZERO,
+    Add,
+    Choice,
+    Indexed,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    add,
+    equal,
+)
+from symbayes.syntax.walk import mentions, names, outermost, rewrite
+
+_ELSEWHERE: dict[tuple[object, ...], str] = {
+    (0,): "Elsewhere it is 0.",
+    (1,): "Elsewhere the event is certain.",
+    (0, 1): "Elsewhere the event is impossible or certain.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +58,7 @@ class Mean:
     kernel: str = ""  # the standard result that works the integral; with none, the value is just that integral
     moment: Moment | None = None  # the integral under one law, where its moves are worth showing
     opening: Prose = ()  # what introduces those moves
+    cue: Cue | None = None
 
     @property
     def is_worked(self) -> bool:
@@ -90,7 +113,7 @@ def note(work: Builder, expr: Expr, found: Mean, space: Space) -> Expr:
     return found.value
 
 
-def label_of(expr: Expr, space: Space) -> Node | None:
+def label_of(expr: Expr, space: Space) -> Operator | None:
     """Its mean as a reader knows it: a density, a probability or an expectation."""
     tree = space.context.tree
     if expr.has(PointMass):
@@ -101,7 +124,17 @@ def label_of(expr: Expr, space: Space) -> Node | None:
     if not is_event(expr):
         return space.label("E", of)
     events = conjuncts(*(event for each in (of.factors if isinstance(of, Mul) else (of,)) for event in each.children()))
-    return space.label("P", *(_variable_first(each, space) for each in events))
+    return space.label("P", *(_variable_first(each, space) for each in strongest(events, space.facts)))
+
+
+def strongest(events: Sequence[Node], facts: Facts) -> list[Node]:
+    """Without a bound that another implies, as X > s + t does X > s."""
+    kept = list(events)
+    bounds = [each for each in events if isinstance(each, Rel) and each.ops[0][0] in "<>"]
+    for weak, strong in permutations(bounds, 2):
+        if weak in kept and strong in kept and follows(weak, facts.plus(facts_in(strong))) and not follows(weak, facts):
+            kept.remove(weak)
+    return kept
 
 
 def is_event(expr: Expr) -> bool:
@@ -113,36 +146,67 @@ def told(context: Context, label: Node, found: Mean, facts: Facts, shown: Callab
     """The steps that say how a mean was found. Where its value has cases, each has its own limits."""
     how, value, kind = say("{}.", found.how), shown(found.value), getattr(label, "name", "")
     partly = found.moment.iterated[1:] if found.moment and found.written == (found.moment.written,) else ()
+
+    def steps_to(
+        reason: Prose, lines: list[Node], end: Node, known: Facts, holding: tuple[Node, ...] = ()
+    ) -> list[Step]:
+        is_worked = lines and found.kernel and not is_event(found.moment.of if found.moment else sympy.S.One)
+        if not (is_worked and (move := to_kernel(context, lines[-1], known))):
+            lines = [*lines, *_term_by_term(context, lines[-1])] if lines else lines
+            return [Step(reason, chain(label, *lines, end), holding, cue=found.cue)]
+        if found.kernel in prose_text(reason) or (holding and move.is_routine):
+            return [Step(reason, chain(label, *lines, *move.lines, end), holding)]
+        return [Step(reason, chain(label, *lines), holding), Step(move.reason, chain(label, *move.lines, end), holding)]
+
     if (place := max((k for k, each in enumerate(found.written) if has_kink(each)), default=None)) is None:
-        return [Step(how, chain(label, *found.written, *partly, value))]
+        return steps_to(how, [*found.written, *partly], value, facts)
     symbolic, (last, *later) = found.written[:place], found.written[place:]
 
     def lines(known: Facts) -> list[Node]:
         whole = cut(context, last, known, *partly)
         return [*_solved(label, found, whole), whole, *(cut(context, each, known) for each in partly)]
 
-    def in_case(form: Expr, relations: tuple[Expr, ...]) -> Step:
+    def in_case(form: Expr, relations: tuple[Expr, ...], words: str, opening: Prose, *first: Node) -> list[Step]:
         if kind == "pdf":  # single points do not matter to a density
             relations = tuple(each.strict if each.rel_op[0] in "<>" else each for each in relations)
-        conditions = tuple(map(context.tree, relations))
-        claim = chain(label, *lines(given(facts, *relations)), shown(form))
-        return Step(say("For {}:", listed(chained(conditions))), claim, conditions)
+        conditions, known = tuple(map(context.tree, relations)), given(facts, *relations)
+        end = value.then if isinstance(value, Choice) and value.otherwise == ZERO else shown(form)
+        reason = (*opening, *say(words, listed(chained(conditions))))
+        return steps_to(reason, [*(cut(context, each, known) for each in first), *lines(known)], end, known, conditions)
 
     try:
         if not found.value.is_Piecewise:
-            return [Step(how, chain(label, *symbolic, *lines(facts), *later, value))]
-        steps = [in_case(*each) for each in cases_of(found.value, (0, 1) if kind == "P" else (0,))]
+            return steps_to(how, [*symbolic, *lines(facts), *later], value, facts)
+        cases = list(cases_of(found.value, (0, 1) if kind == "P" else (0,)))
+        rest = sorted({form for form, _ in found.value.args if form == 0 or (form == 1 and kind == "P")})
+        if len(cases) == 1 and rest == [0]:
+            steps = in_case(*cases[0], " It is 0 unless {}, and then:", how, *symbolic)
+        else:
+            steps = [Step(how, chain(label, *symbolic))] if symbolic and cases else []
+            for case in cases:
+                steps += in_case(*case, "For {}:", () if steps else (*how, " "))
+            steps += [Step(say(_ELSEWHERE[tuple(rest)]))] if rest and steps else []
     except Unworkable:
         steps = []
     if not steps:
         return [Step(how, chain(label, *(symbolic or [last]), value))]
-    if symbolic:
-        steps.insert(0, Step(how, chain(label, *symbolic)))
-    else:
-        steps[0] = replace(steps[0], reason=say("{} {}", how, steps[0].reason))
-    rest = {form for form, _ in found.value.args if form == 0 or (form == 1 and kind == "P")}
-    ending = "Elsewhere it is {}.".format(" or ".join(map(str, sorted(rest)))) if rest else "Put the cases together."
-    return [*steps, Step(say(ending), equal(label, value))]
+    return [*steps, Step(say("Put the cases together."), equal(label, value), cue=Cue.GATHERS)]
+
+
+def _term_by_term(context: Context, written: Node) -> list[Node]:
+    """The value of each integral in a sum of them, where those are numbers."""
+    values = []
+    for term in written.terms if isinstance(written, Add) else ():
+        if not (isinstance(term, Reduction) and term.op == "integral" and isinstance(span := term.span, IndexRange)):
+            return []
+        if has_kink(term) or any(outermost(term.body)) or {*names(term)} - {"pi", "oo"}:
+            return []
+        try:
+            low, high = map(to_sympy, (span.low, span.high))
+            values.append(context.neat(integral(to_sympy(term.body), symbol(span.index), low, high, Facts()).value))
+        except (Unworkable, Diverges):
+            return []
+    return [add(values)] if values else []
 
 
 def _solved(label: Node, found: Mean, integral: Node) -> list[Node]:
@@ -178,5 +242,9 @@ def quietly(work: Builder, expr: Expr, space: Space) -> Mean:
 def _variable_first(event: Node, space: Space) -> Node:
     """SymPy turns `T = t` round."""
     if isinstance(event, Rel) and not space.is_random(to_sympy(event.terms[0])):
-        return mirrored(event)
+        event = mirrored(event)
+    if isinstance(event, Rel) and event.ops == ("=",) and isinstance(event.terms[0], Add):  # Y + x = n is Y = n - x
+        left, right = map(to_sympy, event.terms)
+        if len(random := [each for each in sympy.Add.make_args(left) if space.is_random(each)]) == 1:
+            return equal(*map(space.context.tree, (random[0], right - left + random[0])))
     return event

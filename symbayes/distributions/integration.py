@@ -57,6 +57,8 @@ class Moment:
     def written(self) -> Node:
         """The integral or sum that defines it."""
         order = names(self.law.written, *self.law.variables)
+        if self.law.density == ONE:  # what is left of a joint law, whose own density is among the factors
+            order = tuple(sorted(map(str, symbols_of(self.of)), key=str.lower))
         of = from_sympy(self.of, order)
         if self.iterated:
             return self.iterated[0]
@@ -212,8 +214,8 @@ class Domain:
                     raise Unworkable("whether the integral converges depends on another variable")
             conditions += (fact for fact in self.room(variable, where) if moving.isdisjoint(symbols_of(fact.expr)))
             if place and variable == order[-1] and not statistics_in(expr):
-                partly = (written_out(from_sympy(expr), variable, where, discrete),)
-            expr, written = tidy(found.value, self.facts), written_out(written, variable, where, discrete)
+                partly = (written_out(from_sympy(expr, names(*self.variables)), variable, where, discrete, True),)
+            expr, written = tidy(found.value, self.facts), written_out(written, variable, where, discrete, True)
             kernels.append(found.kernel)
         return Integrated(expr, written, ", then ".join(dict.fromkeys(kernels)), tuple(conditions), partly)
 
@@ -221,18 +223,18 @@ class Domain:
 _range = lru_cache(maxsize=256)(range_of)
 
 
-def written_out(body: Node, variable: Node, where: Range, discrete: bool) -> Node:
+def written_out(body: Node, variable: Node, where: Range, discrete: bool, is_joint: bool = False) -> Node:
     """The integral or sum as a tree, in a letter of its own unless the variable's name will do."""
     order = names(body)
     body = rewrite(body * from_sympy(where.restriction, order), as_indicator)
     if where.values:
         return add(looked_up(substitute(body, {variable: from_sympy(value, order)})) for value in where.values)
-    low, high = from_sympy(where.low, order), from_sympy(where.high, order)
+    low, high = (from_sympy(end, order) for end in (where.low, where.high))
     if isinstance(variable, Name) and variable.id.islower():
         letter = variable
     else:
         own = [variable.id.lower()] if isinstance(variable, Name) and variable.id in _WITH_SMALL_LETTERS else []
-        letters = ("k", "j", "m", "k1", "k2") if discrete else (*own, "u", "v", "w", "u1", "u2")
+        letters = (*own * is_joint, "k", "j", "m", "k1", "k2") if discrete else (*own, "u", "v", "w", "u1", "u2")
         taken = {*names(body, low, high), *(part.span.index for part in walk(body) if isinstance(part, Reduction))}
         letter = Name(next(each for each in letters if each not in taken))
         root = {variable.base: call("sqrt", letter)} if isinstance(variable, Pow) else {}

@@ -1,19 +1,23 @@
 """`law_of`: the distribution of a formula in random variables, as a family where it is one."""
 
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import permutations, product
 from math import prod
+from typing import TypeAlias
 
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, opaque, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
+from symbayes.algebra.convolution import convolution
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
-from symbayes.algebra.statistics import is_aggregate
+from symbayes.algebra.statistics import is_aggregate, over
 from symbayes.algebra.sums import joined
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.step import Step, Table, under
@@ -22,19 +26,28 @@ from symbayes.distributions.expectation import expect, quietly, told
 from symbayes.distributions.integration import Domain
 from symbayes.distributions.naming import family_of, family_of_table, specialised
 from symbayes.distributions.normal_samples import studentised
+from symbayes.distributions.pieces import rows_in
 from symbayes.distributions.posterior import posterior
 from symbayes.distributions.recognition import Match, bernoulli
-from symbayes.distributions.reduction import Reduced, in_single_variables
+from symbayes.distributions.reduction import Reduced, in_single_variables, short_samples_in_full
 from symbayes.distributions.space import Space, lattice_of, node_of, point_weight, terms_of
 from symbayes.distributions.statistic_laws import in_plain_statistics
 from symbayes.distributions.sum_laws import of_sum
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import rows_of
+from symbayes.syntax.information import grouped
 from symbayes.syntax.printing.chains import chained
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Group, Indexed, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import ZERO, Alias, Call, Choice, Group, Indexed, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.walk import names, walk
 
 _MOST_VALUES, _MOST_COMBINED = 64, 2000  # of a table, and of the values of its parts
+_MOST_LISTED, _MOST_IN_A_ROW = 36, 6  # outcomes
+_MOST_CONVOLVED = 250  # values of a sum of independent terms
+_LEEWAY = 4  # nodes by which a family's own form of a density may be longer than the tidiest
+
+_Outcomes: TypeAlias = tuple[Node, dict[Expr, list[Node]]]
 
 
 def law_of(
@@ -92,7 +105,8 @@ class _Asked:
                 if law.is_named and not law.variables[1:] and (tidy(line, space.facts) == variable or is_lattice):
                     self.work.merge(attempt, space.facts)
                     family = specialised(law.written)
-                    if not (attempt.steps and family == law.written) and not is_lattice:
+                    is_named = any(family in step.claim.children() for step in attempt.steps if step.claim)
+                    if not (is_named or (attempt.steps and family == law.written) or is_lattice):
                         self.work.step(
                             say("So its law is a standard one." if attempt.steps else "That is its own law."),
                             self.claim(family),
@@ -137,23 +151,29 @@ class _Asked:
         return has_law(self.shown, self.space.given, family)
 
     def discrete(self) -> Distribution:
-        if values := _values_of(self.expr, self.space):
-            return self.by_table(values)
+        space = self.space
+        if masses := _convolved(self.expr, space):
+            how = "The terms are independent, so convolve their tables, one term at a time."
+            return self.by_table(masses, how)
+        if values := _values_of(self.expr, space):
+            chances = (quietly(self.work, point_weight(self.expr, each, space), space).value for each in values)
+            masses = {value: tidy(each, space.facts) for value, each in zip(values, chances, strict=True)}
+            how = "List its values, and add up the probabilities of the outcomes that give each."
+            return self.by_table(masses, how, _outcomes_of(self.expr, space))
         unit, origin = lattice_of(self.expr, self.space) or (None, None)
         if unit is None or origin is None:
             raise Unworkable("symbayes cannot list its values")
         if is_integer(unit, self.space.facts) and is_integer(origin, self.space.facts) and unit in (1, -1):
             return self.by_formula(discrete=True)
         steps = tidy((self.expr - origin) / unit, self.space.facts)
-        found = _Asked(self.work, steps, self.space, self.point, self.context.tree(steps)).by_formula(discrete=True)
+        count = _Asked(self.work, steps, self.space, self.point, self.context.tree(steps))
+        is_stated = steps.is_Symbol and not space.given and not space.ancestors(space.laws_in(steps))[1:]
+        found = is_stated and _Asked(self.work.branch(), steps, space, self.point, count.shown).standard()
+        found = found or count.by_formula(discrete=True)
         return replace(found, statistic=origin + unit * self.point)
 
-    def by_table(self, values: list[Expr]) -> Distribution:
+    def by_table(self, masses: dict[Expr, Expr], how: str, outcomes: _Outcomes | None = None) -> Distribution:
         space, context = self.space, self.context
-        masses = {
-            each: tidy(quietly(self.work, point_weight(self.expr, each, space), space).value, space.facts)
-            for each in values
-        }
         masses = {value: mass for value, mass in masses.items() if mass != 0}
         entries = {context.tree(value): context.neat(mass, space.facts) for value, mass in masses.items()}
         cells = ((Alias(mass, space.label("P", equal(self.shown, value))),) for value, mass in entries.items())
@@ -161,9 +181,14 @@ class _Asked:
             ((self.variable,), (space.label("P", equal(self.shown, self.variable)),)),
             tuple(zip(((each,) for each in entries), cells, strict=True)),
         )
-        self.work.add(
-            Step(say("List its values, and add up the probabilities of the outcomes that give each."), figure=table)
-        )
+        figure = table
+        if outcomes:
+            variables, cases = outcomes
+            is_short = max(map(len, cases.values())) <= _MOST_IN_A_ROW
+            shown = {k: listed(each) if is_short else (str(len(each)),) for k, each in cases.items()}
+            rows = ((value, shown[k], mass) for k, (value, mass) in zip(masses, table.rows, strict=True))
+            figure = Table((table.header[0], (variables if is_short else "outcomes",), table.header[1]), tuple(rows))
+        self.work.add(Step(say(how), figure=figure))
         if family := family_of_table(masses, space.facts):
             return self.named(family)
         if not all(value.is_Rational for value in masses):
@@ -187,13 +212,27 @@ class _Asked:
         cases = regions.cases(found.value)
         label = space.label("P" if discrete else "pdf", equal(self.shown, self.variable))
         found = replace(found, value=regions.piecewise(cases))
-        inner.add(*told(context, label, found, facts, lambda value: context.neat(value, facts)))
+        chance = _on_zero_and_one(found.value, cases, point, facts) if discrete else None
+        match = family_of(cases, point, discrete, facts) if chance is None else bernoulli(chance)
+        forms = [each.value for each in cases if each.value != 0]
+        standard = self.law(match).density if match and chance is None and not forms[1:] else None
+        tidiest = context.neat(forms[0], facts) if standard else None
+        if standard and tidiest and _length(standard) <= _length(tidiest) + _LEEWAY * bool(names(standard)[1:]):
+            tidiest = standard
+
+        def shown(value: Expr) -> Node:
+            tree = context.neat(value, facts)
+            if tidiest and isinstance(tree, Choice) and tree.otherwise == ZERO:
+                return replace(tree, then=tidiest)
+            return tidiest if tidiest and value == forms[0] else tree
+
+        inner.add(*told(context, label, found, facts, shown))
         inner.steps = list(under((call("integer", self.variable),) * discrete, inner.steps))
         work.merge(inner, self.space.facts)
-        if discrete and (chance := _on_zero_and_one(found.value, cases, point, facts)) is not None:
-            return self.named(bernoulli(chance))
-        if family := family_of(cases, point, discrete, facts):
-            return self.named(family)
+        if match:
+            has_factorials = to_sympy(tidiest or ZERO).has(sympy.gamma, sympy.factorial, sympy.binomial)
+            is_telling = standard and has_factorials and names(standard)[1:]
+            return self.named(match, standard if is_telling and standard != tidiest else None)
         region, *others = regions.support(cases)
         bounds = () if others else region
         pieces = cases if others else [each for each in cases if each.value != 0]
@@ -206,12 +245,20 @@ class _Asked:
         written = Call("pmf" if discrete else "density", (density, *chained(support)))
         return Distribution(Law((self.variable,), written, {}, density, support, (), discrete), statistic=point)
 
-    def named(self, match: Match) -> Distribution:
-        family = specialised(match.written(tuple(self.context.neat(each, self.space.facts) for each in match.values)))
-        law = build_law(family, (self.variable,))
-        kind = "mass function" if law.discrete else "density"
-        self.work.step(say("Recognise the {} of a standard law.", kind), self.claim(family))
+    def law(self, match: Match) -> Law:
+        arguments = tuple(self.context.neat(each, self.space.facts) for each in match.values)
+        return build_law(specialised(match.written(arguments)), (self.variable,))
+
+    def named(self, match: Match, form: Node | None = None) -> Distribution:
+        """`form` is the density as its family writes it, where the steps have it in another."""
+        law = self.law(match)
+        kind, same = "mass function" if law.discrete else "density", say("{}, ", form) if form else ()
+        self.work.step(say("That is {}the {} of a standard law.", same, kind), self.claim(law.written))
         return Distribution(law, statistic=self.point)
+
+
+def _length(formula: Node) -> int:
+    return len(list(walk(formula)))
 
 
 def has_law(formula: Node, given: tuple[Node, ...], family: Node) -> Node:
@@ -229,6 +276,45 @@ def _on_zero_and_one(mass: Expr, cases: list[Case], point: Expr, facts: Facts) -
     regions = (facts.plus(each.conditions) for each in cases if each.value != 0)
     is_binary = all(sign(end, known).nonnegative for known in regions for end in (point, 1 - point))
     return Regions((), facts).flattened(tidy(settled(mass, {point: sympy.S.One}), facts)) if is_binary else None
+
+
+def _outcomes_of(expr: Expr, space: Space) -> _Outcomes | None:
+    """The variables of a formula, and the few outcomes of theirs that give each of its values."""
+    expr, tree = short_samples_in_full(expr, space), space.context.tree
+    joint = (to_sympy(each) for law in space.laws_in(expr) if law.variables[1:] for each in law.variables)
+    atoms = sorted({*joint, *filter(space.is_random, symbols_of(expr))}, key=str)
+    columns = [_values_of(each, space) or [] for each in atoms]
+    is_free = not (space.given or space.statistics_in(expr) or any(map(space.parents, space.laws_in(expr))))
+    if not is_free or atoms == [expr] or not 0 < prod(map(len, columns)) <= _MOST_LISTED:
+        return None
+    tables = ((law, rows_of(law)) for law in space.laws_in(expr))
+    empty = [{*map(equal, law.variables, cell)} for law, rows in tables for cell, mass in rows if mass == ZERO]
+    cases: dict[Expr, list[Node]] = defaultdict(list)
+    for values in product(*columns):
+        at = dict(zip(atoms, values, strict=True))
+        if not any(cell <= {equal(tree(x), tree(value)) for x, value in at.items()} for cell in empty):
+            cases[settled(expr, at).xreplace(at)].append(grouped(list(map(tree, values))))
+    return grouped(list(map(tree, atoms))), cases
+
+
+def _convolved(expr: Expr, space: Space) -> dict[Expr, Expr] | None:
+    """The masses of a sum of three or more independent counts, each with a table of numbers."""
+    if space.weight is not None or space.joint is not None or not all(law.wholeness for law in space.laws_in(expr)):
+        return None
+    parts, terms = terms_of(expr, space), list[dict[int, Fraction]]()
+    shift = parts.pop(sympy.S.One, sympy.S.Zero)
+    for core, scale in parts.items():
+        law, *others = space.laws_in(core)
+        x = to_sympy(law.variable)
+        whole, count = (own := over("sum", x, law.span), own.size) if law.span else (x, sympy.S.One)
+        is_plain = core == whole and not (others or law.variables[1:] or space.parents(law))
+        rows = rows_in(law, space.facts) if is_plain and count.is_Integer and scale.is_Integer else None
+        if not rows or not all(row.mass.is_Rational for row in rows) or count > _MOST_CONVOLVED:
+            return None
+        terms += [{int(scale * value): Fraction(mass.p, mass.q) for value, mass in rows}] * int(count)
+    if len(terms) < 3 or not shift.is_Rational or sum(max(each) - min(each) for each in terms) > _MOST_CONVOLVED:
+        return None
+    return {value + shift: sympy.S(mass) for value, mass in sorted(convolution(terms).items())}
 
 
 def _values_of(expr: Expr, space: Space) -> list[Expr] | None:

@@ -11,7 +11,7 @@ from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, names_in, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
-from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.intervals import Range
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.statistics import is_aggregate, is_rational
@@ -21,12 +21,13 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.conditioning import conditioned, require_whole, with_posterior_as_law
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.expectation import expect, told
-from symbayes.distributions.integration import added_up
+from symbayes.distributions.integration import added_up, expectation
+from symbayes.distributions.laws import law_of
 from symbayes.distributions.posterior_means import posterior_mean
 from symbayes.distributions.short_roads import Road
 from symbayes.distributions.space import Space, dense_points, is_chain, point_weight, terms_of
 from symbayes.distributions.working.deriving import Deriver, is_own_moment, worked
-from symbayes.distributions.working.quoting import is_quotable, use
+from symbayes.distributions.working.quoting import in_generator, is_quotable, use
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, IndexRange, Logic, Mul, Name, Node, Operator, Reduction, Rel, add, equal
@@ -47,11 +48,16 @@ def operate(work: Builder, asked: Operator, space: Space) -> Node:
         value = moments.density(asked.args)
     elif (derived := moments.derived(asked)) is not None:
         value = derived
+    elif (quoted := moments.by_conditional_law(asked)) is not None:
+        value = quoted
     elif asked.name == "E":
         value = moments.mean(asked.args[0])
     else:
         value = moments.covariance(asked.args[0], asked.args[-1])
     formula = moments.in_full(moments.space.label(asked.name, *asked.args), value)
+    if asked.name == "E" and (gathered := in_generator(work.context, formula, asked.args[0], space)) != formula:
+        work.steps = [step.map(partial(substitute, replacements={formula: gathered})) for step in work.steps]
+        formula = gathered
     return moments.for_any_value(formula, partial(equal, asked))
 
 
@@ -113,15 +119,36 @@ class Moments:
                 return value
         return None
 
+    def by_conditional_law(self, asked: Operator) -> Expr | None:
+        """The mean or variance of one count given a sum of counts, where that leaves it a named law."""
+        space, (of, *others) = self.space, asked.args
+        laws = space.laws_in(space.weight) if space.weight is not None and space.joint is None else []
+        if others or not laws[1:] or not all(law.discrete and not law.span for law in laws):
+            return None
+        if not isinstance(of, Name) or len({law.written for law in laws}) == 1:  # like terms go by symmetry
+            return None
+        with suppress(Unworkable, Diverges, NoAnswer):
+            attempt, point = self.work.branch(keeping_needs=True), space.point(of)
+            law = law_of(attempt, to_sympy(of), space, point, of).law
+            if is_quotable(law) and attempt.needs == self.work.needs:
+                first, second = (expectation(point**k, law, space.facts).value for k in (1, 2))
+                value = first if asked.name == "E" else tidy(second - first**2, space.facts)
+                self.work.add(*attempt.steps)
+                reason = say("{}.", use("mean" if asked.name == "E" else "variance", law))
+                self.work.step(reason, equal(space.label(asked.name, of), space.shown(value)))
+                return value
+        return None
+
     def probability(self, events: tuple[Node, ...]) -> Expr:
         event = Logic("and", events)
         with integrating(label := self.space.label("P", *events)):
             require_whole(self.work, self.space.quantity(event), self.space)
         if self._is_independent:
-            with suppress(Unworkable):
-                value = Road(attempt := self.work.branch(), self.space, Moments).in_cdf(events, label)
-                self.work.merge(attempt, self.space.facts)
-                return value
+            for way in (Road.in_cdf, Road.of_extreme):
+                with suppress(Unworkable):
+                    value = way(Road(attempt := self.work.branch(), self.space, Moments), events, label)
+                    self.work.merge(attempt, self.space.facts)
+                    return value
             with suppress(Unworkable):
                 road = Road(attempt := self.work.branch(), self.space, Moments)
                 reason, in_phi = road.standardised(events)

@@ -23,7 +23,7 @@ from symbayes.distributions.space import Space
 from symbayes.distributions.sum_laws import is_of_one_element
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Alias, Call, Derivative, Name, Node, call, equal, relation
+from symbayes.syntax.tree import Alias, Call, Derivative, Mul, Name, Node, call, equal, multiply, relation
 
 NO_JOINT_LAW = "symbayes cannot find the joint law of its statistics"
 
@@ -32,7 +32,7 @@ def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None
     """One observation lies at the point, rank - 1 below it and the rest above."""
     if space.statistics_in(statistic) != [statistic] or is_aggregate(statistic, "sum", "mean", "prod"):
         return None
-    sample, u = _Sample(work, statistic, space), space.point()
+    sample, u = _Sample(work, statistic, space), space.point(Name("T"))
     context, rank, size = work.context, sample.rank(statistic), sample.whole.size
     cdf, within = sample.cdf(u)
     below, above, shown = rank - 1, size - rank, context.tree(statistic)
@@ -53,10 +53,16 @@ def of_rank(work: Builder, statistic: Expr, space: Space) -> Distribution | None
         if 0 in (below, above) and not cdf.has(sympy.Piecewise):
             _explain_extreme(work, shown, above == 0, sample, u, cdf, density, within)
             return Distribution(of_density(context, Name(u.name), density, sample.range, False), statistic=u)
-        side = "above" if below == 0 else "below"
-        others = say("{} of them {} it", "all" if 0 in (below, above) else context.neat(below), side)
-        reason = "For {} to be {}, one observation is there and the others are independent, {}. So its density is {}."
-        work.step(say(reason, shown, Name(u.name), others, density))
+        others = say("with {} below it and {} above", context.neat(below), context.neat(above))
+        reason = "For {} to be {}, one observation is there, {}. Count the ways to choose them."
+        point, tree, slope = Name(u.name), context.tree, Regions((u,), within, (u,)).flattened(cdf.diff(u))
+        under, there = (Alias(Call(f, (point,)), context.neat(g, within)) for f, g in (("F", cdf), ("f", slope)))
+        orders = call("factorial", tree(size)) / Mul(tuple(call("factorial", tree(k)) for k in (below, above)))
+        forms = (under, 1 - under, there), (under.meaning, context.neat(1 - cdf, within), there.meaning)
+        lines = [multiply((orders, low ** tree(below), high ** tree(above), at)) for low, high, at in forms]
+        lines = [lines[0], density] if cdf.has(sympy.Piecewise) else [*lines, *[density] * bool(size.is_number)]
+        claim = chain(space.label("pdf", equal(shown, point)), *lines)
+        work.add(Step(say(reason, shown, point, others), claim, bounds_of(context, point, sample.range)))
     return Distribution(of_density(context, Name(u.name), density, sample.range, sample.law.discrete), statistic=u)
 
 

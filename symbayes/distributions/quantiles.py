@@ -7,6 +7,7 @@ from itertools import accumulate
 import sympy
 
 from symbayes.algebra.bridge import Expr, Opaque, symbols_of, to_sympy
+from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, fact_of, given, tidy
@@ -18,13 +19,15 @@ from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution, bounds_of
-from symbayes.distributions.integration import added_up
+from symbayes.distributions.integration import added_up, written_out
 from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of, rows_in
 from symbayes.distributions.working.standardising import standardised
+from symbayes.distributions.working.stretches import has_kink
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Call, Keyword, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.tree import ONE, Call, Keyword, Logic, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.walk import substitute
 
 _HALF = sympy.S.Half
 _MOST_ADDED = 400  # masses, one by one
@@ -171,7 +174,7 @@ class _Inversion:
         within = inside(POINT, where, self.facts, discrete)
         integral = before + self._mass(Piece(replace(where, high=POINT), piece.density), within.plus(whole))
         below = tidy(integral, within.plus(whole))
-        self._show_function(below, where)
+        self._show_function(below, piece, before)
         if not discrete and provably_equal(self.level, after, facts) and not where.high.is_infinite:
             return where.high
         for left, right in (*self._equations(below, after, within), (integral, self.level)):
@@ -180,6 +183,7 @@ class _Inversion:
             possible = {each for each in found if not found[1:] or self._may_be(each, piece, below, facts)}
             if len(possible) == 1:
                 (root,) = possible
+                self._show_equation(below, root, where, facts)
                 return self._rounded_up(root, below, where, facts) if discrete else root
         raise NoInverse(below, where)
 
@@ -235,12 +239,25 @@ class _Inversion:
                 break
         raise Unworkable(_NO_INVERSE)
 
-    def _show_function(self, below: Expr, where: Range) -> None:
+    def _show_equation(self, below: Expr, root: Expr, where: Range, facts: Facts) -> None:
+        if self.shown and not self.law.discrete and not below.has(sympy.erf, Cdf):
+            x, context = self.law.variable, self.context
+            reached = equal(context.neat(below.xreplace({POINT: to_sympy(x)}), facts), context.tree(self.level))
+            claim = Logic("iff", (reached, equal(x, context.neat(root, facts))))
+            reason = say("Set that equal to {}, and solve.", context.tree(self.level))
+            self.work.add(Step(reason, claim, bounds_of(context, x, where), (x,)))
+
+    def _show_function(self, below: Expr, piece: Piece, before: Expr) -> None:
         if self.shown:
-            x = self.law.variable
+            x, where = self.law.variable, piece.where
             bounds = (*bounds_of(self.context, x, where), *[call("integer", x)] * self.law.discrete)
             facts = given(self.facts, *(to_sympy(each) for each in bounds_of(self.context, x, where)))
-            claim = equal(self._at_most(x), self.context.neat(below.xreplace({POINT: to_sympy(x)}), facts))
+            letter, function = Name("Dummy"), self.context.neat(below.xreplace({POINT: to_sympy(x)}), facts)
+            density = substitute(self.law.density or x, {x: letter}) if before == 0 and self.law.is_named else None
+            if density is None or has_kink(density):
+                density = self.context.tree(piece.density.xreplace({POINT: to_sympy(letter)}))
+            total = written_out(density, letter, Range(where.low, to_sympy(x)), self.law.discrete)
+            claim = equal(self._at_most(x), self.context.neat(before) + total, function)
             if in_phi := standardised(self.context, self.law, Range(-sympy.oo, to_sympy(x)), facts):
                 self.work.step(say("{}.", in_phi[0]), equal(self._at_most(x), in_phi[1]))
                 return

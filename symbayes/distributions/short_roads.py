@@ -18,18 +18,20 @@ from symbayes.algebra.integrals.kernel import ONE
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.signs import sign
-from symbayes.algebra.statistics import in_plainest_sums
+from symbayes.algebra.statistics import in_plainest_sums, is_aggregate
 from symbayes.algebra.sums import centred_total, statistics_in, total
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.step import Step
+from symbayes.distributions.expectation import expect, note
 from symbayes.distributions.integration import at_value, expectation, over_event
 from symbayes.distributions.linear_forms import LinearForm, Term, in_chi_squared, linear_forms
-from symbayes.distributions.reduction import in_single_variables
+from symbayes.distributions.reduction import in_single_variables, is_symmetric
 from symbayes.distributions.space import Space, as_quantity
-from symbayes.distributions.working.quoting import is_quotable, use
+from symbayes.distributions.working.quoting import is_quotable, times, use
 from symbayes.distributions.working.standardising import range_in, standardised
 from symbayes.model.families.construction import build_law
+from symbayes.syntax.chances import negated
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     ZERO,
@@ -40,7 +42,6 @@ from symbayes.syntax.tree import (
     Logic,
     Mul,
     Name,
-    Neg,
     Node,
     Pow,
     Reduction,
@@ -48,6 +49,7 @@ from symbayes.syntax.tree import (
     add,
     call,
     equal,
+    multiply,
     relation,
 )
 from symbayes.syntax.walk import literal, names, rewrite, walk
@@ -138,9 +140,45 @@ class Road:
         links = (link for each in events if isinstance(each, Rel) for link in each.links())
         if not (found := standardised(context, law, range_of(value, links, facts), facts)):
             raise Unworkable("the event is no interval")
-        reason = "It is linear in independent normal variables, so it is normal. Means add, and so do variances."
-        self._step(say(reason), relation(of, "~", law.written))
+        reason = "It is a linear combination of independent normal variables, so it is normal."
+        is_alike = all(not each.moves(each.weight) and not names(each.law.written) for each in form.terms)
+        shares = add(map(self._share_of_variance, form.terms)) if is_alike else variance
+        worked = say(" Its variance is {}.", equal(shares, variance)) if shares != variance else ()
+        self._step(say("{}{}", reason, worked), relation(of, "~", law.written))
         return found
+
+    def _share_of_variance(self, term: Term) -> Node:
+        """σ²/n for a sample's mean, and n σ² for its sum."""
+        each = self.space.shown(self._raw_moment(term, 2) - self._raw_moment(term, 1) ** 2)
+        size = ONE if term.whole is None else term.whole.size
+        if abs(term.weight * size) == 1:
+            return each / self.space.shown(size)
+        weight = [self.space.shown(abs(term.weight)) ** 2] * (abs(term.weight) != 1)
+        return multiply((*weight, self.space.shown(size), each))
+
+    def of_extreme(self, events: tuple[Node, ...], label: Node) -> Expr:
+        """The chance that a sample's least or greatest value is beyond a level, from that of one observation."""
+        space, tree = self.space, self.context.tree
+        if events[1:] or not (isinstance(event := events[0], Rel) and event.ops in (("<",), ("<=",), (">",), (">=",))):
+            raise Unworkable("it is no inequality")
+        extreme, level = map(to_sympy, event.terms)
+        if not is_aggregate(extreme, "min", "max") or space.is_random(level) or space.given:
+            raise Unworkable("it bounds no extreme")
+        law, *others = space.laws_in(extreme)
+        if others or space.parents(law) or not is_symmetric(extreme, law) or extreme.body != to_sympy(law.variable):
+            raise Unworkable("its terms are not alike")
+        is_every = (extreme.op == "max") == ("<" in event.ops[0])
+        every = event if is_every else negated(event)
+        one = every.map(lambda side: law.variable if side == event.terms[0] else side)
+        found = expect(self.work, as_quantity(one), space)
+        if found.value.has(sympy.Piecewise) or law.density is None:
+            raise Unworkable("the level may be out of range")
+        chance, size = note(self.work, as_quantity(one), found, space), tree(extreme.size)
+        lines = [space.label("P", one) ** size, space.shown(chance) ** size]
+        reason = say("{} just when every observation has {}, and they are independent.", every, one)
+        value = chance**extreme.size if is_every else 1 - chance**extreme.size
+        self._step(reason, chain(label, *(each if is_every else 1 - each for each in lines), space.shown(value)))
+        return value
 
     def in_cdf(self, events: tuple[Node, ...], label: Node) -> Expr:
         """The chance that a binomial count with a symbol in its law lies in a range too long to write out."""
@@ -370,9 +408,3 @@ def _has(subjects: list[Prose]) -> str:
 
 def _squared(formula: Node) -> Node:
     return ZERO if formula == ZERO else formula**2
-
-
-def times(scale: Node, formula: Node) -> Node:
-    if ZERO in (scale, formula):
-        return ZERO
-    return -times(scale.operand, formula) if isinstance(scale, Neg) else scale * formula

@@ -20,14 +20,15 @@ from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.distribution import Distribution
 from symbayes.distributions.integration import expectation
+from symbayes.distributions.naming import specialised
 from symbayes.distributions.recognition import by_generating_function
 from symbayes.distributions.space import Space
-from symbayes.distributions.working.quoting import family_name, quotation
+from symbayes.distributions.working.quoting import as_one_power, family_name, in_powers, quotation
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Call, Name, Node, Rel, call, equal, multiply, relation
-from symbayes.syntax.walk import names
+from symbayes.syntax.tree import Call, Mul, Name, Neg, Node, Rel, add, call, equal, multiply, relation
+from symbayes.syntax.walk import names, without_keyword
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _NO_LAW = "symbayes cannot find the law of the sum"
@@ -51,11 +52,16 @@ def of_sum(
     context, facts, point = work.context, space.facts, space.point()
     t = replace(space, points=(point, *space.points)).point(Name("T"))
     terms = _gathered([_term(each, space) for each in sympy.Add.make_args(expr) if space.is_random(each)])
+    terms.sort(key=lambda term: space.laws.index(term[0]))
     constant = sum_of(*(each for each in sympy.Add.make_args(expr) if not space.is_random(each)))
     powers: dict[Expr, Expr] = {}
     exponent: dict[Expr, Expr] = {t: constant} if constant != 0 else {}
     are_squares = all(_is_normal_square(law, body) for law, body, _ in terms)
     is_quoted = not is_asked and (are_squares or all(quotation(sympy.exp(t * body), law) for law, body, _ in terms))
+    is_normal = all(law.written.name == "Normal" and slope_of(body, to_sympy(law.variable)) for law, body, _ in terms)
+    is_weighed = is_normal and not any(whole for *_, whole in terms) and not space.given
+    is_general = constant == 0 and all(body.is_Symbol and names(law.written) for law, body, _ in terms)
+    is_quoted |= is_weighed and not is_general
     factors, holding = list[Node](), list[Node]()
     for law, body, whole in terms:
         try:
@@ -67,6 +73,10 @@ def of_sum(
         value, needs = context.neat(generating.value, facts), tuple(map(context.tree, generating.conditions))
         if are_squares and (inverse := factored(generating.value**-2)).is_polynomial(t):
             value = 1 / call("sqrt", context.neat(inverse, facts))
+        elif not is_normal:
+            value = as_one_power(context, value, t, facts)
+        elif whole is None:
+            value = in_powers(context, generating.value, t, facts)
         factors.append(_over_sample(value, generating.value, whole, context))
         holding += needs
         if not is_quoted:
@@ -82,7 +92,11 @@ def of_sum(
     family = match.written(tuple(context.neat(each, facts) for each in match.values))
     reason = say(_MULTIPLY)
     if is_quoted and are_squares:
-        reason = say("The terms are scaled squares of independent standard normals, so the sum is a scaled χ².")
+        scaled = "scaled " * (specialised(family).name != "ChiSquared")
+        reason = say("The terms are {}squares of independent standard normals, so the sum is a {}χ².", scaled, scaled)
+    elif is_quoted and is_weighed:
+        work.add(*_mean_and_variance(shown(expr), terms, constant, family, space))
+        reason = say("A linear combination of independent normal variables is normal.")
     elif is_quoted:
         kinds = listed(dict.fromkeys(family_name(law.written) for law, _, _ in terms))
         reason = say("A sum of independent {} variables is {}, by generating functions.", kinds, family_name(family))
@@ -90,11 +104,38 @@ def of_sum(
         label = space.label("E", call("exp", context.tree(t) * shown(expr)))
         product = multiply((*factors, *[call("exp", context.tree(t * constant))] * (constant != 0)))
         gathered = context.neat(to_sympy(product), facts)
-        claim = chain(label, product, gathered)
+        if is_weighed:
+            gathered = in_powers(context, to_sympy(product), t, facts)
+        elif (power := as_one_power(context, product, t, facts.plus(Facts.of(holding).all))) != product:
+            gathered = power
+        is_plainer = bool(terms[1:]) or not isinstance(gathered, Mul)
+        claim = chain(label, product, *[gathered] * is_plainer)
         work.add(Step(say("The terms are independent, so their generating functions multiply."), claim, tuple(holding)))
         reason = say("A generating function determines its law, and this is a standard one.")
-    work.step(reason, None if space.given else Rel((shown(way * (expr - shift)), family), ("~",)))
+    named = specialised(family) if is_asked or (are_squares and specialised(family).name == "ChiSquared") else family
+    work.step(reason, None if space.given else Rel((shown(way * (expr - shift)), named), ("~",)))
     return Distribution(build_law(family, (Name(point.name),)), statistic=shift + way * point)
+
+
+def _mean_and_variance(of: Node, terms: list[_Term], constant: Expr, family: Call, space: Space) -> list[Step]:
+    """Of a linear combination of single normal variables, whose law is `family`."""
+    means, variances = list[Node](), list[Node]()
+    for law, body, _ in terms:
+        x, mean = to_sympy(law.variable), law.parameters["mu"]
+        variance = space.shown(expectation((x - to_sympy(mean)) ** 2, law, space.facts).value)
+        is_negative = (slope := body.diff(x)).could_extract_minus_sign()
+        weight, constant = space.shown(-slope if is_negative else slope), constant + body.xreplace({x: ZERO})
+        term = mean if abs(slope) == 1 else Mul((weight, mean))
+        means.append(Neg(term) if is_negative else term)
+        variances.append(variance if abs(slope) == 1 else Mul((weight**2, variance)))
+    mean, variance = map(without_keyword, family.args)
+    return [
+        Step(say("Expectation is linear."), chain(space.label("E", of), add((*means, space.shown(constant))), mean)),
+        Step(
+            say("Variances of independent terms add, with the coefficients squared."),
+            chain(space.label("Var", of), add(variances), variance),
+        ),
+    ]
 
 
 def _is_normal_square(law: Law, body: Expr) -> bool:

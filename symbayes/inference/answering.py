@@ -141,7 +141,8 @@ def answer(problem: Problem, goal: Find, notebook: Notebook | None = None) -> So
     is_open = is_open and not is_numeric
     remarks = [remark for remark in (found.remark, _OPEN * (is_open or is_numeric), *work.remarks) if remark]
     steps = with_users_names(work.context, goal.asked, work.finished(conditions))
-    if found.formula is not None and found.statement is None and isinstance(goal.asked, Operator) and not is_open:
+    is_moment = (has_operator(goal.asked) and not is_about_model(goal.asked)) or isinstance(goal.asked, Operator)
+    if found.formula is not None and found.statement is None and is_moment and not is_open:
         statement, steps = with_its_decimal(goal.asked, found.formula, steps)
         found = replace(found, statement=statement)
     result = Result(

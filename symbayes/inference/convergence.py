@@ -10,20 +10,22 @@ import sympy
 
 from symbayes.algebra.bridge import RELATIONS, Expr, indicator, names_in, symbol, to_sympy
 from symbayes.algebra.expansions import Expander
+from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.statistics import is_aggregate
-from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
+from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined, unsolved
 from symbayes.derivation.conditions import plainest
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
 from symbayes.distributions.convergence import Approximation, Limiting, Statistic, limit_of
 from symbayes.distributions.convergence.approximation import holds_eventually, normal_law
-from symbayes.distributions.convergence.explaining import in_sample_means, of_extreme
+from symbayes.distributions.convergence.explaining import by_chebyshev, in_sample_means, of_extreme
 from symbayes.distributions.distribution import is_unworked
 from symbayes.distributions.expectation import quietly
 from symbayes.distributions.integration import as_indicator
 from symbayes.distributions.space import Space, as_quantity, space_of
+from symbayes.distributions.working.quoting import times, weighed
 from symbayes.inference import laws
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import estimated, method_for, with_estimators
@@ -34,8 +36,24 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.questions import is_about_model
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, call, equal, node, tends
-from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases
+from symbayes.syntax.tree import (
+    ONE,
+    Alias,
+    Logic,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Operator,
+    Rel,
+    add,
+    call,
+    equal,
+    node,
+    relation,
+    tends,
+)
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, rewrite, substitute, walk, without_aliases
 
 
 def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], Node]) -> Answer:
@@ -66,7 +84,9 @@ def limit(work: Builder, asked: Operator, answered: Callable[[Builder, Node], No
     value = within.neat(found.value)
     if within.space.is_random(as_quantity(filled)) or any(map(is_hat, walk(filled))):
         reason = "The formula is continuous at the limits of its parts, so it tends in probability to its value there."
-        if not _is_shown(work, tends(formula, value)):
+        if steps := by_chebyshev(within, formula, to_sympy(filled), value):
+            work.steps[known:] = steps
+        elif not _is_shown(work, tends(formula, value)):
             work.add(*in_sample_means(within, filled))
             work.step(say(reason), tends(filled, value))
     else:
@@ -213,25 +233,50 @@ def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
     if normal := found.normal:
         family = normal_law(within, *normal)
         answer = Answer(family, law=build_law(family, (Name(within.limit_space.point().name),)))
-        how = "A linear function of normal variables is normal, and its coefficients enter the variance squared."
+        slopes = {z: slope for z in within.variances if (slope := found.value.diff(z)) != 0}
+        if len(slopes) > 1:
+            line = (weighed(within.neat(slope), within.neat(z)) for z, slope in slopes.items())
+            value = add((*line, within.neat(normal[0])))
+        terms = (_squared_times(within.neat(slope), within.neat(within.variances[z])) for z, slope in slopes.items())
+        how = say("That is normal, with the variance {}.", chain(add(terms), within.neat(normal[1])))
     else:
         answer = laws.law(inner := work.branch(), Operator("Law", (value,)), within.limit_space)
         work.merge(inner, within.space.facts, steps=False)
-        how = "That has this law."
+        how = say("That has this law.")
     assert answer.formula is not None
     claim = tends(formula, answer.formula)
+    if not normal and not (answer.law and answer.law.written.name == "ChiSquared") and (square := found.square):
+        z, scale = square
+        standard, law = within.neat(z**2 / within.variances[z]), call("ChiSquared", 1)
+        how = say("Now {}, as the square of a standard normal variable.", relation(standard, "~", law))
+        claim = tends(formula, Alias(times(within.neat(scale), law), answer.formula))
     if _is_shown(work, claim):
+        while not work.steps[-1].claim:  # what would lead on to it
+            work.steps.pop()
         return replace(answer, statement=claim)
     if found.value.is_Symbol:
         work.step(say("The formula asked for has that same limit."), claim)
     else:
-        reason = "By the continuous mapping theorem, {} tends to {}, with {}. {}"
-        work.step(say(reason, formula, value, within.described(found.value), how), claim)
+        reason = "So it tends in law to {}, with {}. {}"
+        work.step(say(reason, value, within.described(found.value), how), claim)
     return replace(answer, statement=claim)
 
 
+def _squared_times(slope: Node, variance: Node) -> Node:
+    size = slope.operand if isinstance(slope, Neg) else slope
+    return variance if size == ONE else Mul((size**2, variance))
+
+
 def _is_shown(work: Builder, claim: Node) -> bool:
-    return any(step.claim and plain(step.claim) == plain(claim) for step in work.steps)
+    """Whether a step has this limit, however its formula is spelt."""
+
+    def sides(limit: Node) -> tuple[Expr | str, str]:
+        match limit:
+            case Rel((Operator("Limit", (of,)), target), ("→",)) if not (is_about_model(of) or has_operator(of)):
+                return without_means(as_quantity(of)), plain(target)
+        return plain(limit), ""
+
+    return any(step.claim and sides(step.claim) == sides(claim) for step in work.steps)
 
 
 def _of_probability(

@@ -1,6 +1,6 @@
 """Entropy, mutual information, KL and cross-entropy under laws: each is the mean of a logarithm of densities."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import sympy
@@ -10,12 +10,14 @@ from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, Opaque, indicator, names_in, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.factoring import factored
-from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.intervals import Range, range_of
+from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.derivation.builder import Builder, chain, integrating, undefined, unsolved
-from symbayes.derivation.step import under
+from symbayes.derivation.context import Context
+from symbayes.derivation.step import Step, under
 from symbayes.distributions.conditioning import conditioned, given_data, with_posterior_as_law
 from symbayes.distributions.entropy import Masses, in_logarithms, infinite, of_table, of_two_tables
 from symbayes.distributions.expectation import expect
@@ -24,7 +26,7 @@ from symbayes.distributions.joint import joint_of
 from symbayes.distributions.laws import law_of
 from symbayes.distributions.moments import Moments, operate
 from symbayes.distributions.space import Space, as_quantity, lattice_of, space_of
-from symbayes.distributions.working.quoting import quotation, use
+from symbayes.distributions.working.quoting import quotation, weighed
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import with_estimators
 from symbayes.inference.evidence import evidence
@@ -35,8 +37,23 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.information import DIVERGENCES, JOINT, Side, entropy, grouped, is_law, joint_entropies, sides_of
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call, equal, node
-from symbayes.syntax.walk import has_numeric_part, substitute, without_aliases
+from symbayes.syntax.tree import (
+    Add,
+    Alias,
+    Call,
+    Logic,
+    Name,
+    Neg,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    add,
+    call,
+    equal,
+    node,
+)
+from symbayes.syntax.walk import has_numeric_part, names, substitute, without_aliases
 
 _DEFINITIONS = {
     "Entropy": "the mean of minus the logarithm of the law's own density",
@@ -142,44 +159,66 @@ def _of_single_laws(work: Builder, asked: Operator, sides: Sequence[Side], space
         raise Unworkable("the second law may vanish where the first does not")
     logarithms = [_logarithm(own, (point,), inside) for own in cases]
     body = sympy.expand_mul(logarithms[0] - logarithms[1] if asked.name == "KL" else -logarithms[-1])
-    if point not in symbols_of(body):
-        value, how = body, "which is constant here"
-    else:
+    if point in symbols_of(value := body):
         found = expectation(body, first, facts)
         work.require(found.conditions, facts)
-        value, how = found.value, f"which follows from {found.kernel}"
+        value = found.value
     work.prefer((Fact(each.args[0], ">") for each in sorted(value.atoms(sympy.log), key=str)), facts)
     formula = in_logarithms(context, value, context.facts.plus(work.needs))
-    shown = context.tree(body) * _density(first)
-    written = written_out(shown, first.variable, ranges[0], first.discrete)
-    if moments := _in_moments(work, body, first, ranges[0], facts):
-        symbolic, filled = moments
-        work.step(say("It is {}. Take it term by term.", _DEFINITIONS[asked.name]), chain(asked, written, symbolic))
-        work.step(say("{}.", use("moments", first)), chain(asked, filled, formula))
-    else:
-        work.step(say("It is {}, {}.", _DEFINITIONS[asked.name], how), chain(asked, written, formula))
+    work.add(*_by_terms(context, asked, body, laws, ranges[0], facts, formula))
     return formula
 
 
-def _in_moments(work: Builder, body: Expr, law: Law, where: Range, facts: Facts) -> tuple[Node, Node] | None:
-    """The mean of a quadratic under a named law, as moments of X and then with their values."""
-    x, tree = to_sympy(law.variable), work.context.tree
-    if not (quotation(body, law) and law.is_named and body.is_polynomial(x)):
-        return None
-    symbolic, filled = list[Node](), list[Node]()
-    for term in sorted(sympy.Add.make_args(body), key=lambda each: (not each.has(x), each.could_extract_minus_sign())):
-        scale, core = term.as_independent(x, as_Add=False)
-        is_negative = scale.could_extract_minus_sign()
-        weight = tree(-scale if is_negative else scale)
-        pair: list[Node] = [ONE, ONE]
-        if core != 1:
-            name = Operator("E", (substitute(tree(core), {law.variable: Name(x.name.upper())}),))
-            meaning = written_out(tree(core) * _density(law), law.variable, where, law.discrete)
-            pair = [Alias(name, meaning), work.context.neat(expectation(core, law, facts).value, facts)]
-        for line, each in zip((symbolic, filled), pair, strict=True):
-            product = each * weight if scale.has(sympy.log) else weight * each
-            line.append(-product if is_negative else product)
-    return add(symbolic), add(filled)
+def _by_terms(
+    context: Context, asked: Operator, body: Expr, laws: Sequence[Law], where: Range, facts: Facts, formula: Node
+) -> list[Step]:
+    """The logarithm, the mean of each of its terms, and then their sum."""
+    law = laws[0]
+    x, variable = to_sympy(law.variable), Name(names(law.variable)[0].upper())
+    parts = linear_parts(body, x.__eq__, powers=False)
+    constant = in_logarithms(context, parts.pop(sympy.S.One, sympy.S.Zero), facts)
+    cores = {core: _from_variable(core, x, context) for core in parts}
+    densities = (Alias(Call(f, (law.variable,)), _density(each)) for f, each in zip("fg", laws, strict=False))
+    own, *other = densities
+    logarithm = call("log", own / other[0]) if asked.name == "KL" else -call("log", (other or [own])[0])
+
+    def combined(shown: Mapping[Expr, Node]) -> Node:
+        terms = (weighed(in_logarithms(context, parts[core], facts), each) for core, each in shown.items())
+        whole = add((constant, *terms))
+        return add(sorted(whole.terms, key=lambda term: isinstance(term, Neg))) if isinstance(whole, Add) else whole
+
+    def mean(of: Node) -> Alias:
+        total = written_out(of * _density(law), law.variable, where, law.discrete)
+        return Alias(Operator("E", (substitute(of, {law.variable: variable}),)), total)
+
+    noun = "mass function" if law.discrete else "density"
+    which = say("{} for the first {} and {} for the second" if other else "{} for the {}", own, noun, *other)
+    whose = say(", where {} has the {} {}", variable, noun, own) if other or asked.args != (variable,) else ()
+    first, averaging = say("Write {}, and take the logarithm.", which), say("By definition, take its mean{}.", whose)
+    steps = [Step(first, equal(logarithm, combined(cores)), (*law.support, *law.wholeness))]
+    try:
+        found = {core: expectation(core, law, facts) for core in parts}
+    except (Diverges, Unworkable):
+        found = {}
+    if not found or any(each.conditions for each in found.values()):
+        return [*steps, Step(averaging, chain(asked, *[mean(combined(cores)).meaning] * bool(parts), formula))]
+    means, values = {core: mean(each) for core, each in cores.items()}, {}
+    steps.append(Step(averaging, equal(asked, combined(means))))
+    for core, moment in found.items():
+        values[core], quoted = in_logarithms(context, moment.value, facts), quotation(core, law)
+        lines = means[core], *[means[core].meaning] * (not quoted), values[core]
+        steps.append(Step(say("{}.", quoted or say("By {}", moment.kernel)), chain(*lines)))
+    last = "Put that in." if len(found) == 1 else "Put those in."
+    return [*steps, Step(say(last), chain(asked, combined(values), formula))]
+
+
+def _from_variable(core: Expr, x: Expr, context: Context) -> Node:
+    """(x − μ)² and |x − μ|, which SymPy turns round."""
+    inside = core.args[0] if isinstance(core, sympy.Abs) or (core.is_Pow and core.exp == 2) else x
+    if not inside.is_Add or inside.diff(x) not in (1, -1):
+        return context.tree(core)
+    gap = context.tree(x) + context.tree(inside / inside.diff(x) - x)
+    return gap**2 if core.is_Pow else call("abs", gap)
 
 
 def _density(law: Law) -> Node:

@@ -9,6 +9,7 @@ from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions
 from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Fact, Facts
 from symbayes.derivation.builder import Builder, integrating, unsolved
 from symbayes.derivation.step import under
@@ -23,8 +24,9 @@ from symbayes.distributions.space import Space, as_quantity, lattice_of
 from symbayes.inference.answer import Answer
 from symbayes.model.families import densities
 from symbayes.model.families.law import Law
+from symbayes.syntax.printing.runs import DOTS
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Alias, Call, Logic, Name, Operator, Rel, call, equal
+from symbayes.syntax.tree import ONE, Alias, Call, Choice, Group, Logic, Name, Operator, Rel, call, equal, relation
 from symbayes.syntax.walk import substitute, without_aliases
 
 
@@ -62,18 +64,23 @@ def _on_lattice(
     work.require([Fact(line.diff(point), "!=")], moments.space.facts)
     steps = context.neat((point - line.xreplace({point: 0})) / line.diff(point))
     mass = substitute(densities.on_support(count), {count.variable: steps})
-    statement = has_law(
-        context.neat(to_sympy(substitute(steps, {count.variable: formula}))), asked.given, count.written
-    )
+    counted = context.neat(to_sympy(substitute(steps, {count.variable: formula})))
     if moments.space.stand_ins:
         raise unsolved("Give the condition a value, as in Law(X | T = t).")
     own = Law((count.variable,), Call("pmf", (mass,)), {}, mass, (), (), False)
-    return Answer(
-        mass,
-        statement,
-        say("The formula is {}.", Operator("P", (equal(formula, count.variable),), asked.given)),
-        law=own,
-    )
+    event, same = equal(formula, count.variable), equal(counted, steps)
+    label = Operator("P", (event,), asked.given)
+    if count.is_named and not isinstance(counted, Name):
+        return Answer(mass, has_law(counted, asked.given, count.written), say("The formula is {}.", label), law=own)
+    where = range_of(count.variable, count.support, moments.space.facts, True)
+    listing = mass
+    if isinstance(mass, Choice) and where.restriction == 1 and not (where.values or where.low.is_infinite):
+        ends = where.low, where.low + 1, where.low + 2, *[where.high] * where.is_bounded
+        first, second, third, *last = (context.neat(line.xreplace({point: each})) for each in ends)
+        values = Group("{}", (first, second, third, DOTS, *last))
+        listing = replace(mass, condition=Alias(relation(count.variable, "in", values), mass.condition))
+    work.step(say("{} just when {}.", event, same), equal(label, Operator("P", (same,), asked.given), listing))
+    return Answer(mass, equal(label, listing), law=own)
 
 
 def independence(work: Builder, asked: Operator, space: Space) -> Answer:

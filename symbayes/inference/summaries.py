@@ -68,7 +68,10 @@ def _quantile(work: Builder, asked: Operator, space: Space) -> Answer:
             value = value if is_own else context.neat(found.statistic.xreplace({point: to_sympy(value)}), facts)
     how = "Take the least value at which the distribution function reaches {}."
     how = how if found.law.discrete else "Set the distribution function equal to {}, and solve."
-    work.step(say(how, level), equal(label, value))
+    if work.steps and work.steps[-1].about == (x,):
+        work.step(say("That is the quantile."), equal(label, value), cue=Cue.GATHERS)
+    else:
+        work.step(say(how, level), equal(label, value))
     return Answer(moments.for_any_value(value, lambda formula: equal(asked, formula)))
 
 

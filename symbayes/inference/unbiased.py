@@ -24,7 +24,7 @@ from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
 from symbayes.distributions.distribution import with_arguments
 from symbayes.distributions.expectation import expect
 from symbayes.distributions.moments import Moments, operate
-from symbayes.distributions.short_roads import times
+from symbayes.distributions.working.quoting import times
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
 from symbayes.inference.estimators import estimates

@@ -1,13 +1,19 @@
 """Last touches to an answer's steps: the user's own names for statistics, and a decimal for a number."""
 
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+
+import sympy
 
 from symbayes.algebra.bridge import to_sympy
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
+from symbayes.model.families.quantiles import CALLS
 from symbayes.syntax.decimals import with_decimal
-from symbayes.syntax.tree import Alias, Name, Node, Num, Reduction, Rel, equal
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, real
+from symbayes.syntax.evaluation import value as value_of
+from symbayes.syntax.tree import Alias, Call, Name, Node, Num, Reduction, Rel, equal
 from symbayes.syntax.walk import names, walk
 
 _LONGEST = 10**9  # of the numbers in an exact value that is still worth reading
@@ -32,6 +38,9 @@ def with_its_decimal(asked: Node, value: Node, steps: tuple[Step, ...]) -> tuple
     if {*names(value)} - {"pi"} or not steps:
         return None, steps
     exact = to_sympy(value)
+    if any(isinstance(each, Call) and each.name == "quantile" for each in walk(value)):
+        with suppress(Undefined, Unevaluable):
+            exact = sympy.Float(float(real(value_of(value, Environment({}, calls=CALLS)))))
     if not exact.is_number or (exact.is_Rational and not is_long) or not (number := exact.evalf(20)).is_Float:
         return None, steps
     if not 0 < abs(float(number)) < _LONGEST:

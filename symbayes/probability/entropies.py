@@ -14,7 +14,8 @@ from symbayes.derivation.context import Context
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, Table
 from symbayes.derivation.wording import assembling
-from symbayes.distributions.entropy import Masses, headline, in_logarithms, of_table, of_two_tables
+from symbayes.distributions.entropy import Masses, headline, in_bits, in_logarithms, margin_of, of_table, of_two_tables
+from symbayes.model.families.tables import rows_of
 from symbayes.model.problem import Find, Problem
 from symbayes.model.symbols import Role
 from symbayes.probability.answering import HEEDED
@@ -30,7 +31,7 @@ from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.information import DIVERGENCES, is_law, is_measure, sides_of
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ONE, ZERO, Alias, Logic, Node, Operator, Rel, equal
+from symbayes.syntax.tree import ONE, ZERO, Alias, Logic, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import names, substitute, without_aliases
 
 _MOST_ROWS, _MOST_WORKED = 36, 8
@@ -80,7 +81,10 @@ def _formula(work: Builder, problem: Problem, asked: Node) -> Node:
     if is_measure(whole):
         return without_aliases(labelled)
     formula = in_logarithms(work.context, to_sympy(labelled), work.context.facts.plus(work.needs))
-    work.step(say("{}.", assembling(labelled)), chain(labelled, formula))
+    if whole == parts[0] / call("log", 2) and is_measure(parts[0]):
+        work.steps = [in_bits(work.context, each) for each in work.steps]
+    else:
+        work.step(say("{}.", assembling(labelled)), chain(labelled, formula))
     return formula
 
 
@@ -117,6 +121,8 @@ def _knowledge(work: Builder, problem: Problem, asked: Node) -> KnowledgeBase:
 
 
 def _table(work: Builder, problem: Problem, columns: Sequence[Node], events: Sequence[Node]) -> Masses:
+    if not events and (stated := _stated_table(problem, columns)):
+        return stated
     kb = _knowledge(work, problem, chance(columns, events))
     assert isinstance(kb.space.asked, Operator)
     events = kb.space.asked.given  # with their named values settled
@@ -132,6 +138,15 @@ def _table(work: Builder, problem: Problem, columns: Sequence[Node], events: Seq
         given = say(" given {}", listed(events)) if events else ()
         work.add(Step(say("The law of {}{}:", listed(columns), given), figure=Table(header, rows)))
     return {tuple(map(_row_value, columns, case)): mass for case, mass in masses.items()}
+
+
+def _stated_table(problem: Problem, columns: Sequence[Node]) -> Masses:
+    """Of variables that one table, which depends on no other, gives."""
+    law = next((each for each in problem.laws if {*columns} <= {*each.variables} and not each.span), None)
+    if law is None or problem.facts or {*problem.symbols.random_in(law.written)} - {*law.names}:
+        return {}
+    masses = {values: to_sympy(mass) for values, mass in rows_of(law) if mass != ZERO}
+    return margin_of(masses, [law.variables.index(each) for each in columns])
 
 
 def _row_value(column: Node, event: Node) -> Node:

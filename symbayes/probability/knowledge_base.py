@@ -11,7 +11,7 @@ from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.algebra.signs import holds
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.conditions import weakest
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.probability.credal.credal_set import CredalSet, credal_sets
 from symbayes.probability.credal.envelopes import Envelope, envelope_of, is_known
 from symbayes.probability.credal.exact import Quantity, written
@@ -37,6 +37,7 @@ class Identity:
     forced: Mapping[Node, Identity] = field(default_factory=dict)  # what to try first for the formula's operators
     gather: Prose = ()  # introduces the formula's operators, worked together in a table
     by_hand: bool = False  # every operator in the formula must itself have a formula
+    cue: Cue | None = None
 
 
 class KnowledgeBase:

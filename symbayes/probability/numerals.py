@@ -18,6 +18,7 @@ from symbayes.syntax.walk import literal, walk
 
 _LONGEST = 10**20  # denominator of an answer that is shown as a fraction
 _LONGEST_ON_THE_WAY = 10**9
+_LONGEST_AMONG_DECIMALS = 10**6
 _EXACT_DIGITS = 8
 
 
@@ -36,7 +37,8 @@ class Fractions:
             rounded = decimal(value, _EXACT_DIGITS)
             if literal(rounded) == value:
                 return rounded
-        if isinstance(value, Fraction) and value.denominator > _LONGEST_ON_THE_WAY:
+        longest = _LONGEST_AMONG_DECIMALS if self.in_decimals else _LONGEST_ON_THE_WAY
+        if isinstance(value, Fraction) and value.denominator > longest:
             return Alias(decimal(value), node(value))
         return self.exactly(value)
 

@@ -6,7 +6,7 @@ from math import lcm
 from typing import NamedTuple, TypeAlias
 
 from symbayes.derivation.result import Counterexample
-from symbayes.derivation.step import Step, Table
+from symbayes.derivation.step import Cue, Step, Table
 from symbayes.errors import LimitError
 from symbayes.model.questions import has_limit
 from symbayes.proofs.logic import implications
@@ -131,7 +131,8 @@ def written_out(found: Violation, theory: Theory) -> tuple[Counterexample, list[
     for side, part, number in zip(("left", "right"), link.children(), (found.left, found.right), strict=False):
         if part != as_node(number) and not isinstance(number, bool):
             claim = relation(part, "=" if literal(as_node(number)) == number else "≈", as_node(number))
-            steps.append(Step(say("The {} side{}:", side, where and say(", where {}", where)), claim, conditions))
+            reason = say("The {} side{}:", side, where and say(", where {}", where))
+            steps.append(Step(reason, claim, conditions, cue=None if taken or where else Cue.GATHERS))
     if not isinstance(link, Rel):
         end = say("Where {}, the claim is false.", where) if where else say("The claim is false here.")
     elif link.ops == ("=",):

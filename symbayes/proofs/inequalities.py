@@ -1,7 +1,7 @@
 """Proofs of inequalities: the difference of the two sides is shown to equal something that is never negative."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from symbayes.derivation.step import Step
 from symbayes.proofs.averaging import Averaging
@@ -13,7 +13,24 @@ from symbayes.proofs.rewriting import Move, Moves, Rewriter, is_backward, opened
 from symbayes.proofs.rules import conditioning, moments
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import ZERO, Add, Call, Div, Mul, Neg, Node, Operator, Reduction, Rel, add, call, relation
+from symbayes.syntax.tree import (
+    TWO,
+    ZERO,
+    Add,
+    Call,
+    Div,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    add,
+    call,
+    relation,
+)
 from symbayes.syntax.walk import names, substitute
 
 _MOST_SPLITS = 3
@@ -27,7 +44,8 @@ def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS)
             return steps
     if not splits:
         return None
-    split = _by_branches(claim, rewriter, splits - 1) or _by_squaring(claim, rewriter, splits - 1)
+    ways = (_of_size, _by_branches, _by_squaring)
+    split = next(filter(None, (way(claim, rewriter, splits - 1) for way in ways)), None)
     return split or _by_logarithms(claim, rewriter)
 
 
@@ -46,7 +64,11 @@ def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step]
     conclusion = Step(say("{} is {}, so", found.node, verdict), claim)
     is_scaled = isinstance(found.node, Mul | Div)
     if ZERO not in sides and not is_scaled and (path := _with_the_gap(*sides, found.node, rewriter)):
+        if len(steps) == 1 and isinstance(found.node, Pow) and found.node.exponent == TWO:
+            steps, conclusion = [], Step(say("A square is never negative, so"), claim)
         return [*steps, *(move.step() for move in path), conclusion]
+    if steps and (path := _of_bounded_term(gap, found.node, rewriter)):
+        return [*steps, *(move.step() for move in path), Step(say("Put that into the bound, and rearrange."), claim)]
     if not (path := rewriter.chain(gap, found.node)):
         return None
     if steps and ZERO not in sides and path[0].rule is None and path[1:] and is_backward(path):
@@ -54,6 +76,14 @@ def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step]
         return [*steps, *(move.step() for move in moves), Step(say("That is {}. Rearrange.", verdict), claim)]
     opening = "Now take the difference of the two sides." if steps else "Take the difference of the two sides."
     return [*steps, *(opened(opening, path) if ZERO not in sides else (move.step() for move in path)), conclusion]
+
+
+def _of_bounded_term(gap: Node, certificate: Node, rewriter: Rewriter) -> Moves | None:
+    """Where the certificate bounds one quantity by a number, as 1 - P(A ∪ B) does, the moves that work that out."""
+    match certificate:
+        case Add((Num() as bound, Neg(Operator() as bounded))) if same(bound - rewriter.normal(bounded), gap):
+            return rewriter.simplified(bounded)
+    return None
 
 
 def _with_means_expanded(found: Certificate, steps: list[Step], rewriter: Rewriter) -> tuple[Certificate, list[Step]]:
@@ -98,8 +128,11 @@ def _by_averaging(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[St
         return None
     reason = "Taking expectations keeps the inequality."
     if [move.rule for move in first] == [conditioning.indicator_mean]:
-        reason = "Take expectations. That of an indicator is the probability of its event."
+        reason = "Take expectations. An indicator's mean is the probability of its event."
         first, means = [], Rel((claim.terms[0], means.terms[1]), means.ops)
+        if routine := list(takewhile(lambda move: move.rule in (moments.linearity, conditioning.indicator_mean), last)):
+            reason = "Take expectations, which are linear. An indicator's mean is the probability of its event."
+            means, last = Rel((*means.terms, routine[-1].after), (op, "=")), last[len(routine) :]
     return [
         *_grouped(before),
         Step(_why_bounded(*pair) or pointwise.reason, bound),
@@ -155,6 +188,17 @@ def _calls(formula: Node, *wanted: str) -> list[Call]:
         return [formula]
     inside = () if isinstance(formula, Operator | Reduction) else formula.children()
     return [each for child in inside for each in _calls(child, *wanted)]
+
+
+def _of_size(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | None:
+    """|a| ≤ b, with a root in it, follows from a² ≤ b²."""
+    small, large = sides_of(claim)
+    if kind_of(small) != "abs" or not contains(claim, "sqrt") or not by_inspection(large, rewriter.context):
+        return None
+    inside, op = next(small.children()), claim.ops[0].replace(">", "<")
+    squared = relation(collected(collected(inside**2)), op, collected(collected(large**2)))
+    proof = prove_inequality(squared, rewriter, splits)
+    return proof and [*proof, Step(say("Take square roots."), claim)]
 
 
 def _by_branches(claim: Rel, rewriter: Rewriter, splits: int) -> list[Step] | None:

@@ -183,7 +183,7 @@ def refuted_by(
     for consequence in consequences:
         found = by_values(problem, Prove(consequence, goal.name), ask)
         if (result := found.results[0]).status == Status.REFUTED:
-            reason = say("If it were true, so would be {}.", consequence)
+            reason = say("The claim would give {}.", consequence)
             steps = [Step(reason), *found.steps]
             return verdict(
                 goal,

@@ -23,6 +23,7 @@ from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import (
     ONE,
+    ZERO,
     Call,
     IndexRange,
     Logic,
@@ -208,6 +209,8 @@ class Lemmas:
         start, path = by_inspection(square, self.context), self.rewriter.chain(square, inner(v, v) * gap)
         if not (start and path):
             return None
+        if isinstance(square, Operator) and square.name == "Var":
+            start = start._replace(steps=(Step(say("A variance is never negative."), relation(square, ">=", ZERO)),))
         why = "Divide by {}. If that is 0, then {} is a line in {} that is never negative, so {} = 0 too. "
         fillers, steps = (inner(v, v), inner(line, line), t, inner(u, v)), (move.step() for move in path)
         return certified(gap, f"{why}This is the Cauchy–Schwarz inequality.", *fillers, after=(*start.steps, *steps))

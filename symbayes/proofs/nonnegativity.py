@@ -96,8 +96,7 @@ def _by_shape(node: Node, context: ProofContext) -> Certificate | None:
         case Operator("pdf"):
             return certified(node, "A density is never negative, or some event would have a negative probability.")
         case Operator("Var"):
-            why = "By definition a variance is a sum of squares weighted by probabilities, "
-            why += "and neither is ever negative."
+            why = "A variance is the mean of a square, which is never negative."
             return Certificate(node, (Step(say(why), Rel((node, mean_squared_deviation(node), ZERO), ("=", ">="))),))
         case Operator("E", (inside,)) if part := by_inspection(inside, context):
             why = "An expectation is a sum of values weighted by probabilities, and here no value is {}negative."

@@ -1,6 +1,7 @@
 """Each goal as a teacher would ask it."""
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 
 from symbayes.model.optimisation import VERBS
@@ -11,7 +12,7 @@ from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Phrase, Prose, listed, say
-from symbayes.syntax.tree import Call, Derivative, Div, Keyword, Logic, Mul, Node, Num, Operator, Pow, Rel
+from symbayes.syntax.tree import Add, Call, Derivative, Div, Keyword, Logic, Mul, Node, Num, Operator, Pow, Rel
 from symbayes.syntax.walk import literal, walk
 
 _METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments", "EM": "EM"}
@@ -42,7 +43,8 @@ _NAMES = {
 # These are read as the formulas that define them, so only the goal as typed still has the word.
 _SHORTHANDS = {
     "mgf": "moment generating function", "skewness": "skewness", "kurtosis": "kurtosis", "sd": "standard deviation",
-    "corr": "correlation",
+    "corr": "correlation", "pgf": "probability generating function", "cgf": "cumulant generating function",
+    "iqr": "interquartile range",
 }  # fmt: skip
 _ONE_CALL = re.compile(r"(\w+)\s*[(\[](?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*[)\]]")
 
@@ -148,8 +150,10 @@ def _given(given: tuple[Node, ...]) -> Prose:
 def _shorthand(asked: Node, typed: str) -> Prose:
     word = found[1].lower() if (found := _ONE_CALL.fullmatch(typed)) else ""
     moments = [part for part in walk(asked) if isinstance(part, Operator) and part.name in ("Var", "Cov")]
-    if word not in _SHORTHANDS or not isinstance(asked, Operator | Div | Mul | Pow | Call):
+    if word not in _SHORTHANDS or not isinstance(asked, Operator | Add | Div | Mul | Pow | Call):
         return ()
+    if word == "iqr" and isinstance(quartile := next(asked.children()), Operator):
+        moments = [replace(quartile, args=quartile.args[:1])]
     if word == "mgf" or not moments:
         return say("the {} {}", _SHORTHANDS[word], asked)
     return say("the {} of {}{}", _SHORTHANDS[word], listed(moments[0].args), _given(moments[0].given))

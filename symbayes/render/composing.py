@@ -12,7 +12,7 @@ from symbayes.model.problem import Estimate, Plot, Problem, Prove
 from symbayes.model.wording import Part
 from symbayes.render import asking
 from symbayes.render.bold import in_bold
-from symbayes.render.conventions import by_convention, has_conventions, orders_of
+from symbayes.render.conventions import by_convention, has_conventions, orders_of, with_intersections
 from symbayes.render.folding import Folder, Move, unfolded
 from symbayes.render.notation import calls_in, notation
 from symbayes.render.numerals import Numerals
@@ -159,7 +159,7 @@ class _Composer:
         return in_users_notation(heading, self.problem)
 
     def answer(self, place: int) -> tuple[Block, ...]:
-        return self.numerals.as_typed(tuple(self.solution(place)))
+        return self.numerals.as_typed(with_intersections(tuple(self.solution(place)), self.problem))
 
     def solution(self, place: int) -> Iterator[Block]:
         problem, part, options = self.problem, self.parts[place], self.options

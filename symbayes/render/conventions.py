@@ -21,6 +21,7 @@ from symbayes.syntax.tree import (
     Div,
     Indexed,
     Keyword,
+    Logic,
     Mul,
     Name,
     Neg,
@@ -36,7 +37,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import literal, rewrite
+from symbayes.syntax.walk import literal, rewrite, walk
 
 T = TypeVar("T")
 Orders: TypeAlias = Mapping[str, tuple[str, ...]]  # what the arguments of each family are, in words
@@ -102,6 +103,24 @@ def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
         return part
 
     return with_formulas(record, lambda formula: rewrite(rewrite(_in_bits(_by_noun(formula)), of_counts), written))
+
+
+def with_intersections(record: T, problem: Problem) -> T:
+    """P(A ∩ B) for P(A, B), unless the problem is a network, or itself puts commas between events."""
+    typed = [*problem.facts, *(each for goal in problem.contents.goals for each in goal.nodes)]
+    chances = [part for each in typed for part in walk(each) if isinstance(part, Operator) and part.name == "P"]
+    if not chances or problem.network or problem.tables or any(each.args[1:] or each.given[1:] for each in chances):
+        return record
+
+    def joined(events: tuple[Node, ...]) -> tuple[Node, ...]:
+        return (Logic("and", events),) if events[1:] and not any(isinstance(each, Rel) for each in events) else events
+
+    def written(part: Node) -> Node:
+        if isinstance(part, Operator) and part.name == "P":
+            return Operator("P", joined(part.args), joined(part.given))
+        return part
+
+    return with_formulas(record, lambda formula: rewrite(formula, written))
 
 
 def _has_keyword(law: Call) -> bool:

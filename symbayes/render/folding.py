@@ -135,6 +135,14 @@ class Folder:
         words, has_formulas = prose_text(reason), any(isinstance(part, Node) for part in reason)
         claims = (self._trimmed(claim) if is_on_data else _without_reordering(claim),) if claim else ()
         move = Move(reason, claims, step.conditions, step.figure, cue=step.cue)
+        if step.cue in (Cue.ONCE, Cue.FIXES):
+            part, _ = self.told.setdefault(words + (unicode(claim) if claim else ""), (self.label, words))
+            if part != self.label:
+                return (
+                    Move((), tuple(each for each in reason if isinstance(each, Rel)), source=part)
+                    if step.cue == Cue.FIXES
+                    else None
+                )
         if step.cue == Cue.QUOTES:
             step = replace(step, steps=())
         table = step.figure if isinstance(step.figure, Table) and not claim and words.endswith(":") else None
@@ -173,6 +181,8 @@ class Folder:
             if not depth:
                 for each in _consequences(claim):
                     self.told.setdefault(unicode(each), (self.label, words))
+            if step.cue == Cue.GATHERS and before:
+                return None
         self.routine.update(map(_as_read, (step, *step.steps)))
         move = replace(move, moves=() if self.is_short or is_known else self._level(self._unworked(step), depth + 1))
         return move if move.reason or move.claims or move.figure or move.moves else None
@@ -201,7 +211,7 @@ class Folder:
         label, reason = self.told.get(unicode(short), (None, ""))
         is_bare = short == step.claim and not (has_formulas or step.steps) and words.endswith(".")
         is_quotable = isinstance(short, Rel) and len(unicode(short)) <= _LONGEST_RECALLED
-        if label is None or depth or not (is_quotable and (reason == words or is_bare)):
+        if label is None or depth or not (is_quotable and (reason == words or is_bare or step.cue == Cue.QUOTES)):
             return None
         return "" if label == self.label else label
 
@@ -275,11 +285,13 @@ def _with_recollections(moves: Iterable[Move]) -> Iterator[Move]:
         if not is_recalled:
             yield from run
             continue
-        sources: dict[str | None, dict[Node, None]] = {}
-        for move in run:
-            sources.setdefault(move.source, {})[move.claims[0]] = None
+        sources: dict[str | None, dict[Node, Node]] = {}
+        for move in run:  # of the forms that one quantity took, the last is enough
+            claim = move.claims[0]
+            subject = claim.terms[0] if isinstance(claim, Rel) and claim.ops[0] == "=" else claim
+            sources.setdefault(move.source, {})[subject] = claim
         clauses = (
-            say("{} {}, {}", "; from" if place else "From", source or "above", listed(claims))
+            say("{} {}, {}", "; from" if place else "From", source or "above", listed(claims.values()))
             for place, (source, claims) in enumerate(sources.items())
         )
         yield Move((*(part for clause in clauses for part in clause), "."), cue=Cue.REMINDS)

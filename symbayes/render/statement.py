@@ -146,7 +146,8 @@ def _density(law: Law, problem: Problem) -> Iterator[Block]:
 
 def _points(law: Law, problem: Problem) -> dict[Node, Node]:
     """A small letter for the value of each variable, where those are capitals or words."""
-    taken, points = {*problem.order}, dict[Node, Node]()
+    stated = (part for each in problem.laws for part in (each.subject, each.written))
+    taken, points = {*names(*stated, *problem.definitions.values()), *problem.definitions}, dict[Node, Node]()
     for variable in law.variables:
         if not (isinstance(variable, Name) and variable.id[0].isupper()):
             return {}

@@ -20,6 +20,7 @@ from symbayes.derivation.context import context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
 from symbayes.inference import answering
+from symbayes.inference.wording import with_its_decimal
 from symbayes.model.families.quantiles import CALLS
 from symbayes.model.premises import Kind, unheeded
 from symbayes.model.problem import Find, Problem
@@ -46,6 +47,14 @@ def by_constants(problem: Problem, goal: Find, ask: Ask) -> Solution:
     return Solution(say("Find {}", goal.asked), (result,), work.finished(result.conditions), heeded=frozenset(Kind))
 
 
+def _in_standard_units(step: Step) -> Step:
+    """Ending on Φ((x − μ)/σ), which is to be inverted, and not on a tidier form of it."""
+    claim = step.claim
+    if isinstance(claim, Rel) and claim.terms[2:] and getattr(claim.terms[-2], "name", "") == "Phi":
+        return replace(step, claim=Rel(claim.terms[:-1], claim.ops[:-1]))
+    return step
+
+
 class _Constants:
     def __init__(self, work: Builder, problem: Problem, goal: Find, ask: Ask) -> None:
         self.work, self.context, self.goal, self.ask = work, work.context, goal, ask
@@ -57,6 +66,7 @@ class _Constants:
             fact for fact in self.context.facts.all if not problem.symbols.random_in(self.context.tree(fact.expr))
         )
         self.facts = Facts(constant)
+        self.equations: list[Node] = []  # in the constants, as a reader would set them up
 
     def result(self) -> Result:
         stated = list(map(self.problem.defined, self.stated))
@@ -65,7 +75,7 @@ class _Constants:
         except Unworkable:
             if not any(by_family := list(map(self._by_family, stated))):
                 raise
-            self.work.steps.clear()
+            self.work.steps, self.equations = [], []
             found = self._solutions([each or self._worked(fact) for each, fact in zip(by_family, stated, strict=True)])
         described = [both([equal(Name(name), value) for name, value in each.items()]) for each in found]
         solved = [self.ask(self.problem, self._asked(known), known) for known in found]
@@ -75,10 +85,14 @@ class _Constants:
             if len(answers) > 1:
                 return self._left_open(found, [each.results[0] for each in solved], listed(described))
         else:
-            self.work.step(say("Solve for {}.", listed(map(Name, found[0]))), described[0])
+            equations = say("So {}. ", listed(self.equations)) if self.equations else ()
+            self.work.step(say("{}Solve for {}.", equations, listed(map(Name, found[0]))), described[0])
         (result,) = solved[0].results
         self.work.add(*solved[0].steps * has_operator(self.problem.defined(self.goal.asked)))
         conditions = tuple(dict.fromkeys((*self.work.conditions(), *result.conditions)))
+        if result.formula and isinstance(self.goal.asked, Name):
+            statement, _ = with_its_decimal(self.goal.asked, result.formula, tuple(self.work.steps))
+            result = replace(result, statement=statement)
         return replace(result, name=self.goal.name, subject=self.goal.asked, conditions=conditions)
 
     def _left_open(self, found: list[dict[str, Node]], answers: list[Result], described: Prose) -> Result:
@@ -105,6 +119,7 @@ class _Constants:
     def _worked(self, fact: Node) -> tuple[Expr, list[Fact]]:
         """The gap between an equation's sides as a formula in the constants, and what that formula needs."""
         formulas: dict[Node, Node] = {}
+        shown: dict[Node, Node] = {}
         needs: list[Fact] = []
         for operator in outermost(fact, (Operator,)):
             view = restated(self.problem, goal := Find(operator))
@@ -114,7 +129,10 @@ class _Constants:
                 raise unsolved("{} was not found as a formula in the constants.", operator)
             formulas[operator] = result.formula
             needs += (each for condition in result.conditions for each in facts_in(condition))
-            self.work.add(*solution.steps)
+            self.work.add(*map(_in_standard_units, solution.steps))
+            last = self.work.steps[-1].claim
+            shown[operator] = last.terms[-1] if isinstance(last, Rel) and last.terms[0] == operator else result.formula
+        self.equations.append(substitute(fact, shown))
         left, right = (to_sympy(substitute(side, formulas)) for side in fact.children())
         return left - right, needs
 

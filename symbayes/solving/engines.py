@@ -148,6 +148,9 @@ def _reads_a_law(problem: Problem, asked: Node) -> bool:
     is_central = any(has_operator(arg) for each in operators for arg in each.args)
     given = (part for each in operators for part in each.given)
     has_statistic = not all(isinstance(part, Name | Indexed | Rel | Logic) for part in given)
+    sums = (part for each in operators if each.name in ("E", "Var") for part in each.given if isinstance(part, Rel))
+    if all(law.written.name in ("Poisson", "Binomial") for law in table.laws) and not problem.facts:
+        has_statistic |= any(each.ops == ("=",) and isinstance(each.terms[0], Add) for each in sums)
     long = [] if problem.facts else [law for law in table.laws if law.has_more_trials(_LONG)]
     if isinstance(asked, Operator) and asked.name == "P":  # a table of numbers is quick, but not one of polynomials
         is_long = not (asked.given or table.laws[1:]) and any(names(law.written) for law in long)

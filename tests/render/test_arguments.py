@@ -28,7 +28,7 @@ NORMAL = "x[i] ~ Normal(mu, sigma^2)"
         ("x[i] ~ Poisson(r); find CRLB(r), Score(r)", "The score is", "CRLB("),
         ("X ~ Geometric(1/2); find Law(X - 1)", "1/2^(t + 1)", "×"),
         ("x in R^d; x ~ Normal(m, S); find Law(A x + b)", "A Cov(x) Aᵀ", "affine function of jointly"),
-        ("x[i] ~ Poisson(r); find Limit(sqrt(n)*(mean(x)^2 - r^2))", "g(u) − g(r) ≈ 2r (u − r)", "the error of"),
+        ("x[i] ~ Poisson(r); find Limit(sqrt(n)*(mean(x)^2 - r^2))", "g(x̄) − g(r) ≈ 2r (x̄ − r)", "the error of"),
         ("P(A) = p; P(B | A) = s; P(B | not A) = f; find P(A | B)", "= p s/(p s + f (1 − p))", "s p"),
         (
             "z[i] ~ Categorical(w[k] for k in 1..K); x[i] ~ Bernoulli(q[z[i]]); assume z hidden; "

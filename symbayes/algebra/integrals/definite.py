@@ -266,7 +266,9 @@ def _with_logarithm(kernel: Kernel, logarithm: Expr, low: Expr, high: Expr, fact
     sides = (exact, (*found.positive, *(each for each in found.converges if each not in exact)), found.nonzero)
     conditions = [tuple(each.xreplace({t: ZERO}) for each in side) for side in sides]
     value = found.value.diff(t, kernel.powers[logarithm]).xreplace({t: ZERO})
-    return Standard(f"{found.name.partition(',')[0]}, differentiated in its parameter", value, *conditions)
+    name = found.name.partition(",")[0]
+    how = "integration by parts" if name == "the power rule" else f"{name}, differentiated in its parameter"
+    return Standard(how, value, *conditions)
 
 
 def _by_parts(kernel: Kernel, low: Expr, high: Expr, facts: Facts, moves: int) -> Worked | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.bridge import RELATIONS, Expr, indicator, names_in, to_sympy
 from symbayes.algebra.expansions import Expander
 from symbayes.algebra.factoring import factors
@@ -87,7 +88,7 @@ class Approximation:
         return say("independent {}", laws) if used[1:] else laws
 
     def neat(self, expr: Expr) -> Node:
-        return self.context.neat(expr, self.facts)
+        return with_one_root(self.context.neat(expr, self.facts))
 
     def claim(self, formula: Expr | Node, limit: Expr | Node) -> Node:
         return tends(

@@ -26,6 +26,7 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.convergence.approximation import Approximation
 from symbayes.distributions.distribution import bounds_of
 from symbayes.distributions.integration import probability
+from symbayes.distributions.working.quoting import weighed
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
@@ -33,9 +34,9 @@ from symbayes.syntax.tree import (
     Call,
     Derivative,
     Name,
-    Neg,
     Node,
     Operator,
+    Rel,
     add,
     call,
     equal,
@@ -43,7 +44,7 @@ from symbayes.syntax.tree import (
     relation,
     tends,
 )
-from symbayes.syntax.walk import mentions
+from symbayes.syntax.walk import mentions, names, substitute
 
 _NO_EXTREME = "it is no scaled extreme with a plain distribution function"
 _ROUGH = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign)
@@ -76,8 +77,11 @@ def _by_slutsky(expr: Expr, forms: Mapping[Expr, Expr], within: Approximation) -
     for factor in sympy.Mul.make_args(expr):
         base, power = (1 / factor, -1) if factor.is_Pow and factor.exp.is_negative else (factor, 1)
         if expr.is_Mul and base.has(*forms) and (value := _constant_limit(base, forms, within)) not in (None, 0):
-            reason = "By continuous mapping this factor has a limit, which by Slutsky's theorem may stand for it."
-            within.work.step(say(reason), within.claim(within.neat(without_means(base)), value))
+            reason = "By the continuous mapping theorem this factor has a limit. By Slutsky's, that may stand for it."
+            inside, root = base.as_base_exp()
+            shown = within.neat(without_means(inside))
+            shown = call("sqrt", shown) if root == sympy.S.Half else within.neat(without_means(base))
+            within.work.step(say(reason), within.claim(shown, value))
             factor = value**power
         kept.append(factor)
     return product_of(*kept)
@@ -103,9 +107,9 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
     tree, variables = within.context.tree, tuple(Name(each.name) for each in centres)
     letter = within.context.fresh("g", "h").id
     g = Alias(Call(letter, variables), tree(function))
-    reason = "For the delta method, let {}, to be taken at {}."
-    at = listed(equal(tree(u), tree(each)) for each, u in letters.items())
-    within.work.step(say(reason, equal(g, g.meaning), at))
+    reason = say("For the delta method, let {}, and differentiate.", equal(g, g.meaning))
+    statistics: dict[Node, Node] = {tree(u): tree(each) for each, u in letters.items()}
+    there = Call(letter, tuple(map(within.neat, centres.values())))
     point = listed(equal(tree(u), within.neat(each)) for u, each in centres.items())
     for order in (1, 2):
         values, terms = [], []
@@ -114,21 +118,20 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
             values.append(tidy(slope.xreplace(centres), within.facts))
             if values[-1] != 0:
                 is_square = by[1:] == by[:1]
-                gaps = [tree(u - centres[u]) for u in by]
+                gaps = [statistics[tree(u)] - within.neat(centres[u]) for u in by]
                 gap = gaps[0] ** 2 if is_square else multiply(gaps)
                 weight = within.neat(values[-1] / (1 + is_square))
-                terms.append(-(-weight * gap) if isinstance(weight, Neg) else weight * gap)
+                terms.append(weighed(weight, gap))
             label = (
                 Derivative(g, tree(by[0]), order)
                 if len({*by}) == 1
                 else Derivative(Derivative(g, tree(by[0])), tree(by[1]))
             )
-            reason = "Differentiate. At {} this is {}."
-            within.work.step(say(reason, point, within.neat(values[-1])), equal(label, within.neat(slope)))
+            within.work.step(reason, equal(label, within.neat(slope)))
         if any(each != 0 for each in values):
-            there = Call(letter, tuple(map(within.neat, centres.values())))
-            reason = "So near that point, by Taylor's theorem, {}."
-            return within.work.step(say(reason, relation(g.shown - there, "≈", add(terms))))
+            change = substitute(g.shown, statistics) - there
+            return within.work.step(say("By Taylor's theorem at {}, {}.", point, relation(change, "≈", add(terms))))
+        reason = say("The first order vanishes at {}, so go to the second.", point)
     return None
 
 
@@ -176,9 +179,34 @@ def _tail(law: Law, op: str, point: Expr, facts: Facts) -> tuple[Expr, Range]:
     return found.value, where
 
 
+def by_chebyshev(within: Approximation, formula: Node, expr: Expr, limit: Node) -> list[Step]:
+    """The weak law of large numbers, where that is the question: only a mean and a variance are given."""
+    if not (is_aggregate(expr, "mean") and len(laws := within.space.laws_in(expr)) == 1):
+        return []
+    (law,) = laws
+    if law.density or not {"mean", "var"} <= law.parameters.keys() or expr.body != to_sympy(law.variable):
+        return []
+    variance, n, margin = law.parameters["var"], within.context.tree(expr.size), within.context.fresh("epsilon", "c")
+    if limit != law.parameters["mean"] or mentions(variance, names(law.variable)[1:]):
+        return []
+    chance = Operator("P", (relation(call("abs", formula - limit), ">=", margin),))
+    spread = Operator("Var", (formula,))
+    bound = Rel((chance, spread / margin**2, variance / (n * margin**2)), ("<=", "="))
+    positive = relation(margin, ">", 0)
+    return [
+        Step(say("Expectation is linear."), equal(Operator("E", (formula,)), limit)),
+        Step(say("Variances of independent terms add."), equal(spread, n * variance / n**2, variance / n)),
+        Step(say("By Chebyshev's inequality, for any {}:", positive), bound, (positive,)),
+        Step(say("That tends to 0 as {} grows, which is convergence in probability.", n), tends(formula, limit)),
+    ]
+
+
 def in_sample_means(within: Approximation, formula: Node) -> list[Step]:
     """Σ(x - x̄)²/n as the mean of x² less x̄², whose limits are the ones that were found."""
     expr = to_sympy(formula)
+    if expr.is_Pow and is_aggregate(product := expr.base, "prod") and expr.exp * product.size == 1:
+        logarithms = within.context.tree(product.taking("mean", sympy.log(product.body)))
+        return [Step(say("Write it in that mean."), equal(formula, call("exp", logarithms)))]
     if not (is_rational(expr) and any(statistics_in(each.body) for each in statistics_in(expr))):
         return []
     expanded = canonical_in_sums(expr, within.facts)

@@ -64,6 +64,15 @@ class Limiting:
             return None
         return mean, tidy(sum_of(*(slope**2 * variances[z] for z, slope in slopes.items())), self.within.facts)
 
+    @property
+    def square(self) -> tuple[Expr, Expr] | None:
+        """(Z, c) where it is a multiple of one normal variable's square, and so is c times a χ² variable."""
+        for z, variance in self.within.variances.items():
+            scale = tidy(self.value * variance / z**2, self.within.facts)
+            if not scale.has(*self.within.variables):
+                return z, scale
+        return None
+
     def require_spread(self) -> None:
         """That the normal variables in it are not single points, or else that their linear form is none."""
         within = self.within
@@ -134,7 +143,7 @@ def _statistics(work: Builder, expr: Expr, space: Space, n: Expr) -> list[Statis
     whole = space.statistics_in(expr)
     rest = outside_sums(expr, {each: sympy.Dummy() for each in whole})
     singles = sorted((each for each in symbols_of(rest) if space.laws_in(each)), key=str)
-    parts = sorted((*whole, *singles), key=_place)
+    parts = sorted((*whole, *singles), key=lambda each: (_place(each), space.laws.index(space.laws_in(each)[-1])))
     found = []
     for part in parts:
         law = space.laws_in(part)[-1]

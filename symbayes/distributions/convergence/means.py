@@ -11,7 +11,7 @@ from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
 from symbayes.algebra.expansions import small
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import sign
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.convergence.approximation import Approximation, Statistic, normal_law
 from symbayes.distributions.laws import law_of
 from symbayes.distributions.working.quoting import is_quotable, use
@@ -132,12 +132,16 @@ def _covariance(first: Influence, second: Influence, within: Approximation) -> E
     shown = len(within.work.steps)
     both = within.mean(first.term * second.term)
     if is_quoted:
-        del within.work.steps[shown:]
+        both_of = say("{}.", use("mean and variance", law))
+        alone = say("{}.", use("mean", law))
+        before = within.work.steps[:shown]
+        quoted = partial(replace, reason=both_of, cue=Cue.QUOTES)
+        within.work.steps = [quoted(each) if each.reason == alone else each for each in before]
     value = tidy(both - first.mean * second.mean, within.facts)
     if first.level is None and second.level is None:
         terms = dict.fromkeys(within.context.tree(each.term) for each in (first, second))
         label = within.space.label("Var" if first == second else "Cov", *terms)
         reason = "Subtract the square of the mean." if first == second else "Subtract the product of the means."
-        said = say("{}.", use("variance", law)) if is_quoted else say(reason)
+        said = both_of if is_quoted else say(reason)
         within.work.step(said, equal(label, within.neat(value)))
     return value

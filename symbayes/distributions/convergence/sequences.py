@@ -10,9 +10,11 @@ import sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.cases import Case
 from symbayes.algebra.expansions import Expander, bounded
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO, kernel_of
 from symbayes.algebra.intervals import Range, inside, range_of
+from symbayes.algebra.logarithms import log_of
 from symbayes.algebra.signs import Fact, facts_in, sign
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.convergence.approximation import Approximation, Statistic
@@ -22,8 +24,9 @@ from symbayes.distributions.naming import family_of, specialised
 from symbayes.distributions.recognition import by_generating_function
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Name, Node, equal
+from symbayes.syntax.printing.runs import DOTS
+from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.tree import Call, Name, Node, call, equal
 from symbayes.syntax.walk import substitute
 
 
@@ -119,14 +122,30 @@ class _Sequence:
                 raise Unworkable("the limit is no standard law")
         within.work.prefer(needs, within.space.facts)
         standard = self._standard(centre, scale)
-        reason = "For {} near 0, the moment generating function of {} is {}. Expand it in {}: it tends to {}."
-        shown = Name(t.name), standard, within.context.tree(function), Name(within.n.name), within.neat(limit)
-        within.work.step(say(reason, *shown))
+        reason = "For {} near 0, the moment generating function of {} is {}. {} it tends to {}."
+        written, how = self._on_the_way(function, limit)
+        within.work.step(say(reason, Name(t.name), standard, written, how, within.neat(limit)))
         within.work.step(
             say("That is the generating function of the limit, by the continuity theorem."),
             within.claim(standard, family or ZERO),
         )
         return self._variable(family) if family else ZERO
+
+    def _on_the_way(self, function: Expr, limit: Expr) -> tuple[Node, Prose]:
+        """A generating function in the form that shows its limit, and the words for that."""
+        within, n = self.within, self.within.context.tree(self.within.n)
+        kernel = [each.as_base_exp() for each in sympy.Mul.make_args(function)]
+        if all(factored(power / within.n).is_Integer for _, power in kernel):
+            base = sympy.Mul(*(each ** (power / within.n) for each, power in kernel))
+            if not (rate := factored((base - 1) * within.n)).has(within.n):
+                a = within.context.fresh("a", "c")
+                return (1 + within.neat(rate) / n) ** n, say("Since {} → {},", (1 + a / n) ** n, call("exp", a))
+        logarithm, first = (sympy.expand(log_of(each, within.facts)) for each in (function, limit))
+        with suppress(Unworkable):
+            second = (expander := Expander(within.n, within.facts)).leading(logarithm - first)
+            series = within.neat(first) + within.neat(second.coefficient * expander.size(second.order)) + DOTS
+            return within.context.tree(function), say("By Taylor's theorem its logarithm is {}, so", series)
+        return within.context.tree(function), say("Expand it in {}:", n)
 
     def _variable(self, family: Call) -> Expr:
         """Inside its ranges, where it is no single point."""

@@ -23,7 +23,12 @@ from symbayes.distributions.rules.statistics import (
     of_statistics_by_parts,
 )
 from symbayes.distributions.rules.symmetry import by_one_element, by_symmetry
-from symbayes.distributions.rules.transformation import by_change_of_variable, by_law, by_single_variables
+from symbayes.distributions.rules.transformation import (
+    by_change_of_variable,
+    by_law,
+    by_single_variables,
+    of_extreme_count,
+)
 from symbayes.distributions.space import Space, is_chain
 from symbayes.distributions.statistic_laws import in_plain_statistics
 
@@ -88,6 +93,7 @@ RULES: tuple[Rule, ...] = (
     element_by_element,
     by_cases,
     by_complement,
+    _independent(of_extreme_count),
     _independent(by_iterating),
     by_single_variables,
     by_law,

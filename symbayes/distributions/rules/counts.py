@@ -19,7 +19,7 @@ from symbayes.distributions.space import Space, allowing, observed
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Node, equal
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.walk import mentions, names, substitute
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _MOST_CASES = 200
@@ -42,8 +42,7 @@ def _with_words(found: Mean, expr: Expr, law: Law, value: Node, space: Space) ->
     case, rest = equal(law.variable, value), expr.xreplace({to_sympy(law.variable): to_sympy(value)})
     how, parents = say("Put {} into the mass function", case), [each.subject for each in space.parents(law)]
     if parents or (space.joint and mentions(law.written, names(*space.joint.unknowns))):
-        by = f", by {found.kernel.split(' and ')[-1]}" * bool(found.kernel and found.written)
-        how = say("Use total probability. {}, and average over {}{}", how, listed(parents) or "the posterior", by)
+        how = say("Use the law of total probability, over {}", listed(parents) or "the posterior")
         if rest == 1 and found.kernel and not (found.written or names(value)):
             found = replace(found, written=(space.label("E", space.shown(observed(space, law, value)[1])),))
         return replace(found, how=how, moment=None)
@@ -51,6 +50,8 @@ def _with_words(found: Mean, expr: Expr, law: Law, value: Node, space: Space) ->
     if others and is_event(rest) and law not in space.ancestors(others) and (label := label_of(rest, space)):
         how = say("Put in {}. What is left of the event is independent of that", case)
         return Mean(found.value, how, (space.label("P", case) * label,), "independence")
+    if rest == 1 and law.is_named and law.density and not names(value) and found.value != 0:
+        return Mean(found.value, how, (substitute(law.density, {law.variable: value}),), "its mass function")
     return Mean(found.value, how)
 
 

@@ -20,7 +20,8 @@ from symbayes.distributions.space import PointMass, Space, dense_points, is_chai
 from symbayes.distributions.working.quoting import quotation
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Name, Node, Operator
+from symbayes.syntax.tree import ZERO, Choice, Name, Node, Operator
+from symbayes.syntax.walk import has_operator
 
 _MOST_NESTED = 4  # integrals inside each other
 
@@ -47,6 +48,8 @@ def weighted(work: Builder, expr: Expr, space: Space) -> Mean | None:
     written = [each / below for each in lines if below]
     if written and not above.has(sympy.Piecewise):
         written.append(space.shown(above) / space.shown(total))
+    elif written and isinstance(top := space.shown(above), Choice) and top.otherwise == ZERO:
+        written.append(replace(top, then=top.then / space.shown(total)))
     return Mean(value, say(how), tuple(written), "a ratio")
 
 
@@ -75,7 +78,12 @@ def _unweighted(work: Builder, expr: Expr, space: Space) -> tuple[Expr, tuple[No
         return tidy(quietly(work, expr, known).value, known.facts), ()
     found = expect(work, expr, known)
     found = replace(found, value=Regions(space.points, known.facts, dense_points(expr)).flattened(found.value))
-    label = label_of(expr, known)
+    label, laws = label_of(expr, known), known.laws_in(expr)
+    points = {each.args[0] for each in sympy.Mul.make_args(expr) if isinstance(each, PointMass)}
+    if label and len(laws) == 1 and points == {*map(to_sympy, laws[0].variables)}:  # the problem states this density
+        return tidy(found.value, known.facts), (label,)
+    if label and label.name == "E" and found.kernel and (found.written or found.value == 0):
+        return tidy(found.value, known.facts), found.written[-1:]
     return tidy(note(work, expr, found, known), known.facts), (label,) if label else found.written[-1:]
 
 
@@ -168,7 +176,8 @@ def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mea
         return replace(last, how=say("That is free of {}, so by the tower rule it is the mean", listed(held)))
     mean = () if value.has(sympy.Piecewise) or space.joint else (space.label("E", within.shown(value)),)
     opening = say("By the tower rule, take the mean of that.")
-    written = last.written or mean * bool(last.kernel)
+    is_quoted = all(map(has_operator, last.written[:1]))
+    written = (*mean * bool(last.kernel and is_quoted), *last.written)
     return replace(last, how=say("{} {}", opening, last.how), written=written, opening=opening)
 
 

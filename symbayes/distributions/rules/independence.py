@@ -6,21 +6,27 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.arithmetic import product_of
-from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
+from symbayes.algebra.bridge import Expr, piecewise, settled, symbols_of, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.integrals.kernel import spread
 from symbayes.algebra.integrals.kinks import comparisons_in
+from symbayes.algebra.signs import Facts, follows, holds, is_integer
 from symbayes.derivation.builder import Builder
+from symbayes.distributions.distribution import bounds_of
 from symbayes.distributions.expectation import Mean, expect, is_event, note
-from symbayes.distributions.integration import expectation, over_event, summing
+from symbayes.distributions.integration import Domain, Moment, expectation, over_event, summing
+from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.rules.existence import require_integrable
 from symbayes.distributions.space import Space, terms_of
-from symbayes.distributions.working.quoting import quotation
-from symbayes.distributions.working.standardising import range_in, standardised
+from symbayes.distributions.working.quoting import quotation, times, weighed
+from symbayes.distributions.working.standardising import range_in, standardised, standardised_size
+from symbayes.model.families.law import Law
+from symbayes.model.families.tables import Row, rows_of
 from symbayes.model.symbols import components
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Operator, relation
+from symbayes.syntax.tree import Add, Mul, Neg, Node, Operator, add, node, relation
+from symbayes.syntax.walk import mentions, names, substitute
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
 _PLAIN = ("the power rule", "the integral of an exponential")  # which go without saying
@@ -33,19 +39,28 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
     own = {cell for variable in law.variables for cell in symbols_of(to_sympy(variable))}
     if others or space.statistics_in(expr) or not atoms <= own:
         return None
+    is_formula = law.variables[1:] and law.discrete and not (law.is_named or rows_of(law))
+    if is_formula and (marginal := _marginal_mass(expr, law, space)):
+        return marginal
     if law.variables[1:] and not (law.is_named or space.is_integrable):
         require_integrable(work, expr, replace(space, is_integrable=True))
     found = expectation(expr, law, space.facts)
     work.require(found.conditions, space.facts)
     if quoted := quotation(expr, law):
-        return Mean(found.value, quoted, kernel=found.kernel)
+        return Mean(found.value, quoted, _in_two_moments(expr, law, space), found.kernel)
+    if law.variables[1:] and (rows := rows_of(law)):
+        return _over_cells(expr, law, rows, found, space)
     is_plain = not (law.variables[1:] or found.value.has(sympy.Piecewise) or law.listed(law.variable))
+    if is_plain and not space.given and (sized := standardised_size(work.context, law, expr, space.facts)):
+        return Mean(found.value, *sized, found.kernel)
     if is_plain and (where := range_in(expr, law, work.context, space.facts)):
         if in_phi := standardised(work.context, law, where, space.facts):
             return Mean(found.value, in_phi[0], in_phi[1:], found.kernel)
         if not (where.values or found.conditions) and (part := over_event(law, where, space.facts)):
-            return Mean(found.value, say(summing(law, part)), (part,), found.kernel)
-    over = "one observation" if law.span else relation(law.subject, "~", law.written) if law.is_named else law.subject
+            by_parts = ", by parts" * ("by parts" in found.kernel)
+            return Mean(found.value, say(summing(law, part) + by_parts), (part,), found.kernel)
+    single = relation(law.subject, "~", law.written) if law.is_named else law.subject
+    over = "the law of one observation" if law.span else single
     by = (
         ", as given"
         if law.density is None
@@ -62,6 +77,74 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if law.discrete and is_event(expr) and [type(each) for each in comparisons_in(expr)] == [sympy.Eq]:
         how, written = say("Read it from the mass function"), ()
     return Mean(found.value, how, written, found.kernel, found)
+
+
+def _marginal_mass(expr: Expr, law: Law, space: Space) -> Mean | None:
+    """P(X = x) under a joint mass function of two variables: its sum over the other."""
+    tests, tree = list(comparisons_in(expr)), space.context.tree
+    if not (is_event(expr) and expr.is_Piecewise and len(law.variables) == 2 and law.density and not law.span):
+        return None
+    if len(tests) != 1 or expr.args[0].cond != tests[0] or not isinstance(tests[0], sympy.Eq):
+        return None
+    value, x = sorted(tests[0].args, key=space.is_random)
+    if tree(x) not in law.variables or space.is_random(value) or not is_integer(value, space.facts):
+        return None
+    (other,), at = (each for each in law.variables if each != tree(x)), {tree(x): tree(value)}
+    whole = Domain(law.variables, law.support, frozenset(law.variables), space.facts)
+    where = whole.range(tree(x), [other])
+    if where.restriction != 1 or where.values or any(law.listed(each) for each in law.variables):
+        return None
+    bounds = [substitute(each, at) for each in bounds_of(space.context, tree(x), where)]
+    if value.is_number and not all(follows(each, space.facts) for each in bounds):
+        return None
+    bounds = [each for each in bounds if not follows(each, space.facts)]
+    facts, mass = space.facts.plus(Facts.of(bounds).all), substitute(law.density, at)
+    row = tuple(substitute(each, at) for each in law.support if mentions(each, names(other)))
+    found = Domain((other,), row, frozenset([other]), facts).integral(to_sympy(mass), mass, (other,))
+    if any(not holds(fact, facts) for fact in found.conditions):
+        return None
+    total = piecewise((found.value, sympy.And(*map(to_sympy, bounds))), (ZERO, sympy.true))
+    written = (on_support(found.written, tuple(bounds)),)
+    return Mean(total, say("Sum {} out of the joint mass function", other), written, found.kernel)
+
+
+def _in_two_moments(expr: Expr, law: Law, space: Space) -> tuple[Node, ...]:
+    """A quadratic's mean in E[X] and Var(X), and with their values."""
+    x = to_sympy(law.variable)
+    if expr.is_polynomial(x) and sympy.degree(expr, x) == 1 and expr != x:
+        slope, shift = map(space.shown, sympy.Poly(expr, x).all_coeffs())
+        return (weighed(slope, space.label("E", law.variable)) + shift,)
+    if not expr.is_polynomial(x) or sympy.degree(expr, x) != 2 or space.given:
+        return ()
+    first, second = (expectation(x**k, law, space.facts).value for k in (1, 2))
+    a, b, c = map(space.shown, sympy.Poly(expr, x).all_coeffs())
+
+    def combined(mean: Node, variance: Node) -> Node:
+        terms = times(a, variance + (mean if mean == node(0) else mean**2)), times(b, mean), c
+        return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
+
+    labels = (space.label(name, law.variable) for name in ("E", "Var"))
+    return combined(*labels), combined(space.shown(first), space.shown(second - first**2))
+
+
+def _over_cells(expr: Expr, law: Law, rows: list[Row], found: Moment, space: Space) -> Mean:
+    """Under a joint table. The cells that share a formula's value are added up first, which gives its own law."""
+    factors = sympy.Mul.make_args(expr)
+    event = product_of(*filter(is_event, factors))
+    formula, cells = product_of(*(each for each in factors if not is_event(each))), dict[Expr, list[Node]]()
+    for values, mass in rows:
+        at = {to_sympy(variable): to_sympy(value) for variable, value in zip(law.variables, values, strict=True)}
+        is_inside, value = (settled(each, at).xreplace(at) for each in (event, formula))
+        if is_inside not in (0, 1):
+            return Mean(found.value, say("Add up the cells of the table that give each value"))
+        if is_inside and mass != node(0) and (value != 0 or formula.is_Symbol):
+            cells.setdefault(value, []).append(mass)
+    if formula == 1:
+        how, written = "Add up the cells of the table that are in the event", add(cells.get(ONE, ()))
+    else:
+        how = "Weigh each value by the total of the table's cells that give it"
+        written = add(Mul((space.shown(value), add(masses))) for value, masses in cells.items())
+    return Mean(found.value, say(how), (written,) * isinstance(written, Add | Mul), found.kernel)
 
 
 def of_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:

@@ -76,6 +76,8 @@ def _through_law(work: Builder, body: Expr, found: Distribution, space: Space) -
     inner = quietly(work, body, replace(space, facts=space.facts.plus(work.needs)).plus(found.law))
     if space.is_random(body):
         return Mean(inner.value, say("Average over the other variables, and over that law"))
+    if inner.kernel == "its mass function":
+        return replace(inner, how=say("Read it from that law"))
     if inner.kernel and (inner.moment is None or is_event(body)):  # it is quoted or of an event, and says so
         return inner
     if is_event(body) and not inner.written:

@@ -21,18 +21,34 @@ from symbayes.algebra.logarithms import absolute, size
 from symbayes.algebra.roots import branches, domain_of
 from symbayes.algebra.signs import Fact, holds, sign
 from symbayes.derivation.builder import Builder
+from symbayes.derivation.step import Cue
 from symbayes.distributions.expectation import Mean, expect, quietly
 from symbayes.distributions.integration import Domain
 from symbayes.distributions.laws import law_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.reduction import Reduced, in_single_variables
-from symbayes.distributions.rules.dependence import is_almost_sure
+from symbayes.distributions.rules.dependence import by_iterating, is_almost_sure
 from symbayes.distributions.space import PointMass, Space, as_event, dense_points, node_of
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.relations import closed
-from symbayes.syntax.tree import ONE, Call, IndexRange, Node, Reduction, add, equal, multiply, relation
+from symbayes.syntax.tree import (
+    ONE,
+    Call,
+    Derivative,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Reduction,
+    add,
+    call,
+    equal,
+    multiply,
+    relation,
+)
+from symbayes.syntax.walk import substitute
 
 _KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.sign)
 _FIXED = "it is fixed by what is given, and so has no density"
@@ -81,6 +97,9 @@ def by_change_of_variable(work: Builder, expr: Expr, space: Space) -> Mean | Non
             done.shown(formula),
         )
         return Mean(total, how)
+    if rest == 1 and formula in done.meanings and value.is_Symbol:  # whose law was found in a letter of its own
+        letters: dict[Node, Node] = {Name(formula.name): Name(value.name)}
+        work.steps = [step.map(lambda part: substitute(part, letters)) for step in work.steps]
     if len(masses) == 2 and done.expr == sympy.Mul(*masses) and (pair := _by_jacobian(done, masses)):
         return replace(pair, value=total)
     return replace(means[0], value=total)
@@ -91,7 +110,7 @@ def _by_jacobian(done: Reduced, masses: Sequence[Expr]) -> Mean | None:
     space, tree = done.space, done.space.context.tree
     laws = space.laws_in(*masses)
     variables = [to_sympy(each) for law in laws for each in law.variables]
-    (first, u), (second, v) = (each.args for each in masses)
+    (first, u), (second, v) = sorted((each.args for each in masses), key=lambda pair: str(pair[1]))
     if first.is_Symbol and second.is_Symbol:
         return None
     if len(variables) != 2 or done.meanings or any(law.discrete or space.parents(law) for law in laws):
@@ -104,12 +123,19 @@ def _by_jacobian(done: Reduced, masses: Sequence[Expr]) -> Mean | None:
                 break
     else:
         return None
-    jacobian = absolute(factored(sympy.Matrix([roots[x], roots[y]]).jacobian([u, v]).det()), space.facts)
+    slopes = sympy.Matrix([roots[each] for each in variables]).jacobian([u, v])
+    jacobian = absolute(factored(slopes.det()), space.facts)
+    a, b, c, d = (space.shown(each) for each in slopes)
+    letter = space.context.fresh("J", "D")
+    xu, xv, yu, yv = (Derivative(tree(each), tree(by)) for each in variables for by in (u, v))
+    general = xu * yv - xv * yu
+    determinant = equal(letter, general, Mul((a, d)) - Mul((b, c)), space.shown(slopes.det()))
     solved = {each: equal(tree(each), space.shown(roots[each])) for each in variables}
     densities = (space.label("pdf", *(solved[to_sympy(each)] for each in law.variables)) for law in laws)
-    how = "Solve the two equations: {}. Take the joint density there, times the Jacobian {}"
+    how = "The inverse is {}, with the Jacobian {}. Take the joint density there, times {}"
     written = multiply((*densities, tree(jacobian)))
-    return Mean(sympy.S.Zero, say(how, listed(solved.values()), tree(jacobian)), (written,), "a change of variable")
+    words = say(how, listed(solved.values()), determinant, call("abs", letter))
+    return Mean(sympy.S.Zero, words, (written,), "a change of variable")
 
 
 def _only_root(formula: Expr, value: Expr, x: Expr, space: Space) -> Expr | None:
@@ -118,12 +144,30 @@ def _only_root(formula: Expr, value: Expr, x: Expr, space: Space) -> Expr | None
     return found[0].root if found and is_everywhere else None
 
 
+def of_extreme_count(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """The mass of the least or greatest of independent counts, as a difference of two tails."""
+    tests = list(comparisons_in(expr))
+    if len(tests) != 1 or not (isinstance(test := tests[0], sympy.Eq) and expr == indicator(test)):
+        return None
+    value, formula = sorted(test.args, key=space.is_random)
+    is_count = value in space.points and all(law.wholeness for law in space.laws_in(formula))
+    if not (is_count and _by_tails(work, formula, value, space)):
+        return None
+    if not (found := by_iterating(quiet := work.branch(), expr, space)):
+        return None
+    work.merge(quiet, space.facts, steps=False)
+    whole, at = map(work.context.tree, (formula, value))
+    op, more, less = (">", at - 1, at) if isinstance(formula, sympy.Min) else ("<=", at, at - 1)
+    difference = space.label("P", relation(whole, op, more)) - space.label("P", relation(whole, op, less))
+    return Mean(found.value, say("Take the difference of two of those"), (difference,), "a difference")
+
+
 def _by_tails(work: Builder, formula: Expr, value: Expr, space: Space) -> bool:
     """The step that gives the law of the least or greatest of independent variables, if it is one."""
     if not isinstance(formula, sympy.Min | sympy.Max) or not all(each.is_Symbol for each in formula.args):
         return False
     laws = space.laws_in(formula)
-    if len(laws) < len(formula.args) or any(law.discrete or space.parents(law) for law in laws):
+    if len(laws) < len(formula.args) or len({law.discrete for law in laws}) > 1 or any(map(space.parents, laws)):
         return False
     kind, way = (sympy.Gt, "above") if isinstance(formula, sympy.Min) else (sympy.Le, "at most")
     tree, events = work.context.tree, [kind(each, value, evaluate=False) for each in (formula, *formula.args)]
@@ -266,18 +310,32 @@ def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: L
     total = sum_of(*(mean.value for mean in means.values()))
     if formula != x or not means:
         how, written, kernel = _explained(done, formula, value, law, x, list(means))
-        if len(means) == 1 and written:  # and then with the densities put in
-            written += next(iter(means.values())).written * (not done.meanings)
+        if len(means) == 1 and (written or law.variables[1:]):  # and then with the densities put in
+            (mean,) = means.values()
+            written += mean.written * bool(law.variables[1:] or not done.meanings)
+            kernel = kernel or mean.kernel
         return Mean(total, how, written, kernel)
     (mean,) = means.values()
     how = say("Put {} into the density", equal(done.shown(x), done.shown(value)))
     if done.expr.has(PointMass):
         return Mean(total, say("Put the values into the joint density"))
     if not (done.space.laws_in(done.expr) or law.variables[1:] or done.space.parents(law)):
-        return Mean(total, say("Write out the density of that law") if done.meanings and value.is_Symbol else how)
-    return replace(
-        mean, how=say("{}, and integrate over the other variables", how), written=mean.written * (not done.meanings)
-    )
+        is_found = done.meanings and value.is_Symbol
+        return Mean(total, say("Write out the density of that law"), cue=Cue.GATHERS) if is_found else Mean(total, how)
+    others = _others(done, formula, law, x)
+    if done.expr == 1:
+        is_dense = not any(each.discrete for each in done.space.ancestors([law]))
+        how = say("Integrate {} out of the joint density" if is_dense else "Average the density over {}", others)
+    else:
+        how = say("{}, and average over {}", how, others)
+    return replace(mean, how=how, written=mean.written * (not done.meanings), moment=None)
+
+
+def _others(done: Reduced, formula: Expr, law: Law, x: Expr) -> Prose:
+    """The variables that are left once x is fixed."""
+    laws = done.space.ancestors([law, *done.space.laws_in(formula, done.expr)])
+    variables = (to_sympy(variable) for each in laws for variable in each.variables)
+    return listed(done.shown(each) for each in variables if each != x)
 
 
 def _solutions(done: Reduced, formula: Expr, value: Expr, x: Expr) -> Iterator[_Solution]:
@@ -402,18 +460,22 @@ def _explained(
         return say("{} is monotone in {}. Divide the density by its derivative", equation.terms[0], variable), (), ""
     jacobians, tests = [each.jacobian for each in found], {each.conditions for each in found}
     solutions = listed(equal(variable, done.shown(each.root)) for each in found)
-    how = say("{}Solving {} gives {}. Take the density there", done.key(formula), equation, solutions)
+    how = say("{}Solving {} gives {}", done.key(formula), equation, solutions)
     if set(jacobians) != {1}:
-        how = say("{}, times the Jacobian {}", how, listed(dict.fromkeys(map(done.shown, jacobians))))
-    if found[1:]:
-        how = say("{}, and add the branches", how)
+        slope = [call("abs", Derivative(variable, context.tree(value)))] * value.is_Symbol
+        sizes = (equal(*slope, each) if slope else each for each in dict.fromkeys(map(done.shown, jacobians)))
+        how = say("{}, with the Jacobian {}", how, listed(sizes))
+    how = say("{}. Take the density there{}", how, ", times the Jacobian" * (set(jacobians) != {1}))
+    how = say("{}{}", how, ", and add the branches" * bool(found[1:]))
     others = [each for each in space.ancestors(space.laws_in(formula, done.expr)) if each is not law]
-    if others or law.variables[1:]:
-        how = say(
-            "{}. Then {}",
-            how,
-            "do the same for the next equation" if done.expr.has(PointMass) else "average over the other variables",
-        )
+    if done.expr.has(PointMass):
+        how = say("{}. Then do the same for the next equation", how)
+    elif others or law.variables[1:]:
+        is_dense = not any(each.discrete for each in others)
+        how = say("{}, and {} over {}", how, "integrate" if is_dense else "average", _others(done, formula, law, x))
+        is_sum = len(others) == 1 and formula == x + to_sympy(others[0].variable)
+        if is_sum and is_dense and done.expr == 1 and not (space.parents(law) or law.variables[1:]):
+            how = say("{}The terms are independent, so convolve their densities", done.key(formula))
     if (
         done.expr != 1
         or law.variables[1:]

@@ -13,9 +13,10 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.regions.line import real_roots
 from symbayes.algebra.signs import Fact, Facts, facts_in, follows, holds
 from symbayes.algebra.textbook import relation_of
+from symbayes.derivation.builder import chain
 from symbayes.derivation.conditions import plainest
 from symbayes.derivation.result import Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.integration import Moment, expectation
 from symbayes.distributions.validity.draw import Draw, NotALaw
 from symbayes.distributions.validity.signs import negative_near, negative_point, nonnegative_range
@@ -95,10 +96,11 @@ def _with_constant(draw: Draw, mass: Moment, solvable: Collection[str], counts: 
             (*map(from_sympy, mass.conditions), *counts, *draw.allowed[len(draw.stated) :]),
         )
         if mass.range or mass.iterated:
-            step = Step(say("Find the total of the {}.", draw.noun), equal(mass.written, total), holding)
+            lines = (mass.written, *mass.iterated[1:], total)
+            step = Step(say("Find the total of the {}.", draw.noun), chain(*lines), holding, cue=Cue.ONCE)
         else:
-            step = Step(say("The total of the {} is {}.", draw.noun, total))
-        fixed = Step(say("That must be 1, so {}.", equal(Name(name), root)))
+            step = Step(say("The total of the {} is {}.", draw.noun, total), cue=Cue.ONCE)
+        fixed = Step(say("That must be 1, so {}.", equal(Name(name), root)), cue=Cue.FIXES)
         repairs.append(Repair({name: root}, rest.range, (step, fixed)))
     if repairs[1:]:
         values = " or ".join(plain(each.constants[name]) for each in repairs)

@@ -6,6 +6,7 @@ import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, names_in, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
+from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Facts
 from symbayes.derivation.builder import chain
@@ -15,6 +16,8 @@ from symbayes.distributions.expectation import Mean, told
 from symbayes.distributions.integration import Moment, expectation
 from symbayes.distributions.working.integrals import integral_moves
 from symbayes.distributions.working.integrand import Integrand, Move
+from symbayes.distributions.working.kernels import to_kernel
+from symbayes.distributions.working.quoting import by_formula
 from symbayes.distributions.working.series import falling, is_short, series_moves
 from symbayes.distributions.working.stretches import has_kink
 from symbayes.model.families.law import Law
@@ -65,14 +68,17 @@ class Deriver:
         moment = expectation(expr, self.law, self.facts)
         if self._is_derived_above(label):
             return [Step(say("As found above."), equal(label, self._shown(moment.value)))]
+        if expr == to_sympy(self.law.variable) and (quoted := self._quoted(label, "mean", moment.value)):
+            return quoted
         if steps := worked(self.context, label, moment, self.facts, opening):
             return steps
         terms = self._terms(expr, moment)
         if len(terms) < 2:
             how = f", and work that out by {moment.kernel}" * isinstance(moment.written, Reduction)
             how = ", in parts where the formula changes" if has_kink(moment.written) else how
-            found = Mean(moment.value, say("{}{}", _definition(self.law), how), (moment.written,))
-            return told(self.context, label, found, self.facts, self._shown)
+            how *= not to_kernel(self.context, moment.written, self.facts)
+            found = Mean(moment.value, say("{}{}", _definition(self.law), how), (moment.written,), moment.kernel)
+            return told(self.context, label, found, self.facts.plus(map(fact_of, moment.conditions)), self._shown)
         means = {core: self._label(core) for core in terms if core != 1}
         values = {core: self._shown(self._value(core)) for core in means}
         aim = "factorial moments, which cancel against the mass function" if self.law.discrete else "moments"
@@ -85,7 +91,9 @@ class Deriver:
     def variance(self, label: Node) -> list[Step]:
         x, variable = to_sympy(self.law.variable), self.law.variable
         first, mean = self._label(x), self._value(x)
-        value = self._shown(tidy(self._value(x**2) - mean**2, self.facts))
+        value = self._shown(spread := tidy(self._value(x**2) - mean**2, self.facts))
+        if quoted := self._quoted(label, "variance", spread):
+            return quoted
         steps, shown = self.mean(first, x), self._shown(mean)
         if self.law.written.name in ("Normal", "Laplace") and mean != 0:
             opening = say("The variance is the mean squared distance from that.")
@@ -99,6 +107,14 @@ class Deriver:
         lines = second - first**2, self._shown(self._value(x**2)) - shown**2
         last = Step(say("Subtract the square of the mean."), chain(label, *lines, value))
         return [*steps, *self.mean(second, x**2), last]
+
+    def _quoted(self, label: Node, moment: str, value: Expr) -> list[Step]:
+        """With numbers for its arguments, the question is to use the family's formula, and not to derive it."""
+        where = range_of(self.law.variable, self.law.support, self.facts, self.law.discrete)
+        if self.law.discrete and is_short(self.law, where.low, where.high):
+            return []
+        found = by_formula(self.context, self.law, moment)
+        return [Step(found[0], chain(label, *found[1], self._shown(value)))] if found else []
 
     def _is_derived_above(self, label: Node) -> bool:
         """Whether an earlier goal asked for it, or for the variance that needs it."""

@@ -86,9 +86,10 @@ def _by_standardising(of: Integrand, _: Kernel) -> Iterator[Move]:
 def _by_symmetry(of: Integrand, _: Kernel) -> Iterator[Move]:
     """A polynomial under a density that is even about its location."""
     slots = {slot: to_sympy(each) for slot, each in of.law.parameters.items()}
-    if (of.low, of.high) != (-oo, oo) or not of.law.is_named or not of.factor.is_polynomial(of.x):
+    if (of.low, of.high) != (-oo, oo) or not of.factor.is_polynomial(of.x):
         return
     letter, centre, spread = of.fresh("z", "w", "v"), slots.get("loc", ZERO), slots.get("scale", ONE)
+    letter = of.letter if (centre, spread) == (0, 1) else letter
     z = to_sympy(letter)
     standard = substitute(of.law.density or letter, {of.law.variable: of.tree(centre) + of.tree(spread) * letter})
     density = to_sympy(standard).replace(sympy.Abs, lambda each: abs(sympy.expand(each / spread)) * spread) * spread
@@ -99,8 +100,9 @@ def _by_symmetry(of: Integrand, _: Kernel) -> Iterator[Move]:
         change = equal(letter, (of.letter - of.tree(centre)) / of.tree(spread))
         yield Move(say("Substitute {}.", change), (of.over(of.tree(factor) * shown, letter),))
     even = [(c, k) for (k,), c in reversed(sympy.Poly(factor, z).terms()) if k % 2 == 0]
+    right = of.tree(density.xreplace({abs(z): z}))
     halves = [
-        (2 * c, of.over(of.power(letter, sympy.S(k)) * shown, letter, (ZERO, oo))) if k else (c, of.over(shown, letter))
+        (2 * c, of.over(of.power(letter, sympy.S(k)) * right, letter, (ZERO, oo))) if k else (c, of.over(shown, letter))
         for c, k in even
     ]
     has_even = any(k for _, k in even)

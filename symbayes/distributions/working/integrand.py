@@ -25,6 +25,7 @@ class Move(NamedTuple):
     reason: Prose
     lines: tuple[Node, ...] = ()
     conditions: tuple[Node, ...] = ()
+    is_routine: bool = False  # its lines need no words
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from symbayes.errors import SymbayesError
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Keyword, Name, Pow, add, call, equal, multiply
+from symbayes.syntax.tree import Call, Keyword, Mul, Name, Pow, add, call, equal, multiply
 from symbayes.syntax.walk import mentions, names, rewrite, walk
 
 _MOST_WRITTEN_OUT = 6  # terms
@@ -50,7 +50,8 @@ def _term_by_term(of: Integrand) -> Iterator[Move]:
     if is_short(of.law, of.low, of.high):
         values = map(sympy.Integer, range(int(of.low), int(of.high) + 1))
         pairs = ((of.factor.xreplace({of.x: k}), to_sympy(of.density).xreplace({of.x: k})) for k in values)
-        yield Move(say("Write out the terms."), (add(of.tree(value) * of.neat(mass) for value, mass in pairs),))
+        terms = (Mul((of.tree(value), of.neat(mass))) for value, mass in pairs)
+        yield Move(say("Write out the terms."), (add(terms),))
 
 
 def _by_geometric_series(of: Integrand) -> Iterator[Move]:

@@ -79,12 +79,20 @@ def cut(context: Context, written: Node, facts: Facts, partly: Node | None = Non
         case Reduction("integral", body, IndexRange() as span):
             kinked, smooth = _parted(body)
             stretches = _stretches_of(to_sympy(kinked), span, facts)
-            return add(_over(context, context.tree(form) * smooth, span, Range(a, b)) for form, a, b in stretches)
+            return add(_over(context, _joined(context, form, smooth), span, Range(a, b)) for form, a, b in stretches)
         case Reduction("sum", body, IndexRange() as span):
             return _cut_sum(context, body, span, facts)
         case Call() | Reduction():
             raise Unworkable(_UNPLACED)
     return written.map(lambda part: cut(context, part, facts))
+
+
+def _joined(context: Context, form: Expr, smooth: Node) -> Node:
+    """Their product, with a power of the variable first, and merged with a like one."""
+    other = to_sympy(smooth)
+    if not (other.is_Symbol or (other.is_Pow and other.base.is_Symbol)) or form.is_number:
+        return context.tree(form) * smooth
+    return smooth * context.tree(form) if form.is_Add else context.tree(form * other)
 
 
 def _decided(statement: Expr, facts: Facts) -> bool:
@@ -104,7 +112,9 @@ def _parted(body: Node) -> tuple[Node, Node]:
 
 
 def _over(context: Context, body: Node, span: IndexRange, where: Range, op: str = "integral") -> Node:
-    limits = IndexRange(span.index, context.tree(where.low), context.tree(where.high))
+    roots = (each for each in sympy.Tuple(where.low, where.high).atoms(sympy.Pow) if each.exp == sympy.S.Half)
+    expanded = {each: sympy.sqrt(each.base.expand()) for each in roots}  # √(1 − x²), which solving leaves in factors
+    limits = IndexRange(span.index, *(context.tree(end.xreplace(expanded)) for end in (where.low, where.high)))
     return ZERO if body == ZERO else Reduction(op, body, limits)
 
 

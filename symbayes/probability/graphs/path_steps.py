@@ -36,7 +36,7 @@ def blocked(paths: Paths, conclusion: Node) -> Step:
             Step(say("{} is blocked at {}.", _drawn(paths, path), _why_blocked(paths, stop)))
             for path, stop in zip(every, stops, strict=True)
         ]
-        count = f"{len(every)} paths join" if every[1:] else "One path joins"
+        count = f"There are {len(every)} paths from" if every[1:] else "There is one path from"
         reason = say("{} {}, and {} blocked.", count, ends, "each is" if every[1:] else "it is")
     verdict = Step(say("So they are d-separated, which makes them independent whatever the tables are."), conclusion)
     return Step(reason, steps=(*steps, verdict), figure=_figure(paths))

@@ -18,7 +18,7 @@ from symbayes.probability.numerals import Fractions
 from symbayes.probability.quantities import Answer
 from symbayes.probability.tabulating import label
 from symbayes.syntax.evaluation import Value
-from symbayes.syntax.prose import Prose, say
+from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Group, Indexed, Name, Node, Operator, add, equal, node, relation
 from symbayes.syntax.walk import has_operator, mentions, names, walk, without_indices
 
@@ -103,6 +103,5 @@ def _solved(problem: Problem, goal: Find, process: str) -> Answer:
         tuple((name, (each,)) for name, each in zip(labels, formulas, strict=True)),
     )
     is_event = values == (True, False)
-    remark: Prose = say("That is the probability of {}.", Name(process)) if is_event else ()
     formula = formulas[0] if is_event else Group("()", formulas)
-    return Result(goal.name, Status.DETERMINED, goal.asked, formula, conditions, remark, table=table), steps
+    return Result(goal.name, Status.DETERMINED, goal.asked, formula, conditions, table=table), steps

@@ -18,6 +18,15 @@ _MOST_PARTS = 8
 
 
 def union_or_complement(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
+    denied = [each.args[0] for each in events if isinstance(each, Logic) and each.op == "not"]
+    if len(events) == len(denied) == 2 and not kb.space.problem.tables:
+        reason = say("By De Morgan's laws, it is the complement of the union.")
+        yield Identity(reason, 1 - chance([Logic("or", tuple(denied))], given), by_hand=True)
+    elif len(events) == 2 and denied and not kb.space.problem.tables:
+        (kept,) = (each for each in events if each != Logic("not", (denied[0],)))
+        together = chance([each if each == kept else denied[0] for each in events], given)
+        reason = say("Split {} by whether {} happens.", kept, *denied)
+        yield Identity(reason, chance([kept], given) - together, by_hand=True)
     if len(events) > 1 or not isinstance(event := events[0], Logic) or event.op not in ("or", "not"):
         return
     if event.op == "not":
@@ -83,7 +92,7 @@ def _name(terms: Sequence[tuple[sympy.Rational, Node]]) -> str:
     if not terms:
         return "It cannot happen."
     if any(weight != 1 for weight, _ in terms):
-        return "The addition rule: add and subtract until each outcome of the event counts once."
+        return "The addition rule, rearranged."
     if all(isinstance(value, Mul) for _, value in terms):
         return "The law of total probability." if terms[1:] else "The product rule."
     return "Add the parts, which do not overlap." if terms[1:] else "It is the same event."

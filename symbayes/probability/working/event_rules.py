@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import combinations
 
+from symbayes.distributions.expectation import strongest
 from symbayes.probability.credal.exact import exact, written
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.addition_rules import from_stated, union_or_complement
@@ -36,6 +37,13 @@ def _complement_of_stated(kb: KnowledgeBase, events: Events, given: Events) -> I
         others = [chance([space.event(Name(name), value)], given) for value in space.values[name] if value != own]
         if all(map(kb.is_stated, others)):
             yield Identity(say("The probabilities of {} add up to 1.", Name(name)), _one_less(others), routine=True)
+
+
+def _rest_of_partition(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
+    for parts in (each.members for each in kb.graph.structures if each.kind == "partition"):
+        others = [chance([each], given) for each in parts if (each,) != events]
+        if len(others) < len(parts) and all(map(kb.is_stated, others)):
+            yield Identity(say("The probabilities of a partition add up to 1."), _one_less(others), routine=True)
 
 
 def _one_less(terms: Iterable[Node]) -> Node:
@@ -99,7 +107,7 @@ def _essential(kb: KnowledgeBase, events: Events) -> Events:
             counter = space.expanded(both((*others, negated(event))))
             if others and not any(exact(counter, case) for case in space.assignments(space.variables(kept))):
                 kept = others
-    return tuple(kept)
+    return tuple(kept if space.are_listed(kept) else strongest(kept, space.known))
 
 
 def _outcomes(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
@@ -135,6 +143,7 @@ def _together(parts: Iterable[Node]) -> Node:
 _FOR_DENSITIES = _independence, by_law, by_arguments
 _FOR_PROBABILITIES = (
     _complement_of_stated,
+    _rest_of_partition,
     _defined_event,
     by_law,
     _independence,

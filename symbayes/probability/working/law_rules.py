@@ -6,19 +6,21 @@ from fractions import Fraction
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Facts
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.expectation import told
 from symbayes.distributions.integration import expectation, over_event, summing
 from symbayes.distributions.working.deriving import Deriver, is_own_moment
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.distributions.working.standardising import standardised
 from symbayes.model.families.construction import tidied
+from symbayes.model.families.tables import rows_of
 from symbayes.model.symbols import ancestors
 from symbayes.probability.credal.exact import NEVER, Values, bound, exact, lowest_terms
 from symbayes.probability.credal.parameters import own_row
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.network_rules import total_probability
 from symbayes.syntax.chances import Events, both, chance, conjuncts
+from symbayes.syntax.printing import prose_text
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, ZERO, Name, Node, Operator, Pow, Rel, call, equal
 from symbayes.syntax.walk import names, rewrite
@@ -42,7 +44,8 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
     elif own:
         reason = say("By the law {}.", law.written) if law.is_named else say("From the stated mass function.")
         mass = _at(kb, law.density, own)
-        yield Identity(reason, tidied(mass) if law.written.name == "Bernoulli" else mass, routine=name in space.values)
+        mass, is_tabled = tidied(mass) if law.written.name == "Bernoulli" else mass, bool(rows_of(law))
+        yield Identity(reason, mass, routine=name in space.values, cue=Cue.CHECKS if is_tabled else None)
     if name in space.unlisted:
         where = range_of(
             law.variable, (*law.support, *conjuncts(*map(space.expanded, events))), space.known, law.discrete
@@ -50,6 +53,8 @@ def by_law(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
         known = space.known.plus(kb.credal.integrator.conditions)
         if in_phi := standardised(kb.credal.integrator.context, law, where, known):
             yield Identity(say("{}.", in_phi[0]), symbols=in_phi[1:])
+        if not law.discrete:
+            yield from by_calculus(kb, events, given)
         shown = tuple(filter(None, [over_event(law, where, known)]))
         yield Identity(say("{}.", summing(law, next(iter(shown), None))), symbols=shown)
 
@@ -140,8 +145,8 @@ def by_restricting(kb: KnowledgeBase, formula: Node, given: Events) -> Iterator[
     if mean is None or share is None:
         return
     for part in by_calculus(kb, given, (), formula):
-        above = Operator("E", (formula * call("indicator", both(given)),))
+        above = part.symbols or (Operator("E", (formula * call("indicator", both(given)),)),)
         value = kb.numerals.exactly(lowest_terms(mean * share))
-        before = (*part.before, Step(part.reason, equal(above, *part.symbols or (), value)))
-        reason = say("Divide the mean over the event by its probability.")
-        yield Identity(reason, value / chance(given), (above / chance(given),), before=before)
+        reason = say("Take the mean over the event that is given, and divide by its probability.")
+        how = say(" Work it by {}.", by) if (by := prose_text(part.reason).partition(", by ")[2].rstrip(".")) else ()
+        yield Identity(say("{}{}", reason, how), value / chance(given), (above[0] / chance(given),), before=part.before)

@@ -119,9 +119,13 @@ def _spreads(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[Ide
     if is_sum and (len(terms) == 1 or kb.are_independent([core for _, core in terms], given)):
         sizes = [(scale.operand if isinstance(scale, Neg) else scale, core) for scale, core in terms]
         parts = ((ONE if size == ONE else Pow(size, TWO)) * Operator("Var", (core,), given) for size, core in sizes)
-        reason = "Variances of independent terms add" if terms[1:] else "A shift changes no variance"
-        remark = ", and a constant factor comes out squared" if any(size != ONE for size, _ in sizes) else ""
-        yield Identity(say("{}{}.", reason, remark), add(parts))
+        rules = {
+            "variances of independent terms add": terms[1:],
+            "a shift changes no variance": len(linear_terms(meaning, kb.space.bases)) > len(terms),
+            "a constant factor comes out squared": any(size != ONE for size, _ in sizes),
+        }
+        reason = ", and ".join(rule for rule, is_used in rules.items() if is_used) or "a sign changes no variance"
+        yield Identity(say("{}.", reason.capitalize()), add(parts))
     yield from _from_moments(kb, target)
     yield from _bilinear(kb, target, given)
     yield from by_total_variance(kb, target)

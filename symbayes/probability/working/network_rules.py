@@ -42,6 +42,11 @@ def chain_rule(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Ide
         yield Identity(say(rule), term(()))
     elif not hidden:
         yield Identity(say("Given its parents, {} is independent of the rest.", Name(order[0])), term(()))
+    elif len(hidden) == 1 and len(order) == 2 and row and len(space.values[hidden[0]]) <= _MOST_TERMS:
+        is_needed = any(row.keys() - {*graph.parents[name]} for name in order)
+        remark = " Each variable depends only on its parents." * is_needed
+        words = say("The law of total probability, over {}.{}", Name(hidden[0]), remark)
+        yield Identity(words, add(map(term, kb.possible_cases(hidden, given))))
     elif len(hidden) == 1 and own.keys().isdisjoint(graph.parents[hidden[0]]):
         yield from total_probability(kb, events, given, hidden[0])
     elif space.size(hidden) * len(order) <= _MOST_FACTORS:

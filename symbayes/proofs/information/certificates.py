@@ -148,9 +148,7 @@ class Certifier:
             for each, weight in used
         )
         outcome = "0" if op == "=" else "never negative" if op[-1] == "=" else "positive"
-        reason = say(
-            "Write each term in joint entropies. The difference of the two sides is then seen to be {}:", outcome
-        )
+        reason = say("Written in joint entropies, the difference of the two sides is {}:", outcome)
         whole = add((*terms, rest))
         return [*(each.step for each, _ in used), *[Step(reason, chain(shown, whole))] * (whole != shown)]
 

@@ -26,7 +26,21 @@ from symbayes.syntax.information import (
 )
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import INFINITY, Call, IndexRange, Name, Node, Operator, Reduction, Rel, Values, call, equal
+from symbayes.syntax.tree import (
+    INFINITY,
+    Call,
+    Div,
+    IndexRange,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Reduction,
+    Rel,
+    Values,
+    call,
+    equal,
+)
 from symbayes.syntax.walk import mentions, names
 
 _STEPS = ("indicator", "floor", "ceil", "sign")
@@ -69,7 +83,16 @@ class Forms:
         if any(not self.is_discrete(each) and not self.context.is_variable(each) for each in variables):
             reason = say("By definition. A linear change of variables divides a density by |det|, so it adds ln |det|:")
         ratio = self.ratio(measure)
-        middle = [Operator("E", (-call("log", ratio),))] if ratio else []
+        middle: list[Node] = [Operator("E", (-call("log", ratio),))] if ratio else []
+        if isinstance(ratio, Operator) and ratio.given and not self.split(sides_of(measure)[0])[0]:
+            whole, part = (
+                Operator(ratio.name, self.ordered((*ratio.given, *ratio.args))),
+                Operator(ratio.name, ratio.given),
+            )
+            middle.append(Operator("E", (-call("log", whole),)) - Operator("E", (-call("log", part),)))
+        elif isinstance(ratio, Div) and isinstance(ratio.top, Mul):
+            first, second, joint = (Operator("E", (-call("log", each),)) for each in (*ratio.top.factors, ratio.bottom))
+            middle += [first + second - joint] * (not measure.given)
         return Step(reason, chain(measure, *middle, found))
 
     def ratio(self, measure: Operator) -> Node | None:

@@ -20,11 +20,9 @@ from symbayes.syntax.tree import ZERO, Group, Indexed, Name, Node, Num, Operator
 from symbayes.syntax.walk import literal, names, substitute
 
 _MOST_VARIABLES = 6
-_OF_MARGINS = " Here p is the joint law and q the product of its margins."
-_GIBBS = (
-    "It is the mean of −ln(q/p) under a law p. As −ln t ≥ 1 − t, that is at least 1 less the mean of q/p, "
-    "which is at most the total of q, 1 (Gibbs' inequality)."
-)
+_OF_MARGINS = "It is the divergence of the joint law p from the product q of its margins. "
+_GIBBS = "As −ln t ≥ 1 − t, a divergence E[−ln(q/p)] is at least 1 − E[q/p], and E[q/p] ≤ 1 (Gibbs' inequality)."
+_BY_TANGENT = "Use −ln t ≥ 1 − t. The mean of the ratio adds up the product of the margins, so it is at most 1."
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,12 +85,10 @@ class Lemmas:
             reason = say("Since {}, the joint law is the product of its margins.", in_words(structure))
             yield from self._lemma(shown, reason, is_zero=True)
         elif ratio := self.forms.ratio(shown):
-            means = Operator("E", (-call("log", ratio),)), Operator("E", (1 - ratio,))
-            yield from self._lemma(
-                shown, say(_GIBBS + _OF_MARGINS), claim=Rel((shown, *means, ZERO), ("=", ">=", ">="))
-            )
+            means = Operator("E", (-call("log", ratio),)), 1 - Operator("E", (ratio,))
+            yield from self._lemma(shown, say(_BY_TANGENT), claim=Rel((shown, *means, ZERO), ("=", ">=", ">=")))
         else:
-            yield from self._lemma(shown, say(_GIBBS + _OF_MARGINS))
+            yield from self._lemma(shown, say(_OF_MARGINS + _GIBBS))
 
     def _determine(self, known: Sequence[Node], formula: Node) -> bool:
         """Whether the values of the `known` formulas fix that of another."""

@@ -104,6 +104,8 @@ class TextbookPrinter(Printer):
         raise NotImplementedError
 
     def product(self, factors: Sequence[str]) -> str:
+        if factors[1:] and factors[0] in (self.text(ZERO), self.text(ONE)):  # `1p` would not be read as a product
+            return factors[0] + self.infix("×") + self.product(factors[1:])
         return factors[0] + "".join(self.times(left, right) + right for left, right in pairwise(factors))
 
     def print(self, node: Node) -> Printed:
@@ -385,6 +387,8 @@ class TextbookPrinter(Printer):
         bottom = "".join(partial + self.text(variable**count) for variable, count in layers)
         if label:
             return self.fraction(top + self.symbol(label.name), bottom)
+        if isinstance(of, Name):
+            return self.fraction(top + self.text(of), bottom)
         return f"{self.fraction(top, bottom)[0]} {self.operand(of)}", OPEN
 
     def on_limit(self, node: Limit) -> Printed:
