@@ -1,5 +1,6 @@
 import os
 import sys
+from dataclasses import asdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -25,9 +26,11 @@ def pytest_runtest_makereport():
 
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
+    """The command line in this process, which saves an import for each run. It gives the status and both streams."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gc.freeze", lambda: None)
-    monkeypatch.setattr(symbayes.LIMITS, "nesting", symbayes.LIMITS.nesting)
+    for name, limit in asdict(symbayes.LIMITS).items():
+        monkeypatch.setattr(symbayes.LIMITS, name, limit)
 
     def command(*words):
         monkeypatch.setattr(sys, "argv", ["symbayes", *words])

@@ -49,14 +49,13 @@ def test_python(page, clone):
 
 
 @pages_with("console")
-def test_commands(page, clone):
+def test_commands(page, clone, run):
     """Each line shown under a command must be in what it prints."""
     for block in blocks(page, "console"):
         for command, shown in re.findall(r"^\$ (symbayes .*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
-            words = shlex.split(command, comments=True)
-            run = subprocess.run([sys.executable, "-m", *words], capture_output=True, encoding="utf-8")
-            printed = " ".join((run.stdout + run.stderr).split())
-            assert run.returncode in (0, 1) or shown, printed
+            status, *streams = run(*shlex.split(command, comments=True)[1:])
+            printed = " ".join("".join(streams).split())
+            assert status in (0, 1) or shown, printed
             for line in shown.splitlines():
                 assert " ".join(line.strip(" .…").split()) in printed, command
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import sympy
-from sympy.logic.boolalg import Boolean, BooleanFunction
+from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.arranging import from_sympy
@@ -24,7 +24,7 @@ from symbayes.distributions.joint import Joint
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.relations import closed, without_membership
-from symbayes.syntax.tree import ZERO, Indexed, Logic, Name, Node, Operator, Pow, Reduction, Rel, call
+from symbayes.syntax.tree import ZERO, Alias, Indexed, Logic, Name, Node, Operator, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk, without_aliases
 
 _LONGEST_CHAIN = 12
@@ -245,18 +245,15 @@ def _is_among(variable: Node, law: Law, parts: set[Node], samples: set[str]) -> 
 
 def as_event(event: Node) -> Expr:
     """A statement in SymPy, with `in` spelt out as comparisons."""
-    found = to_sympy(rewrite(event, without_membership))
-    if not isinstance(found, Boolean) or found.is_Symbol or any(atom.is_Symbol for atom in _truth_atoms(found)):
+    if not _is_statement(spelt := rewrite(event, without_membership)):
         raise Unworkable(f"{plain(event)} is not an event about variables with laws")
-    return found
+    return to_sympy(spelt)
 
 
-def _truth_atoms(statement: Expr) -> list[Expr]:
-    return (
-        [each for arg in statement.args for each in _truth_atoms(arg)]
-        if isinstance(statement, BooleanFunction)
-        else [statement]
-    )
+def _is_statement(part: Node) -> bool:
+    if isinstance(part, Logic | Alias):
+        return all(map(_is_statement, part.children()))
+    return isinstance(part, Rel) or (isinstance(found := to_sympy(part), Boolean) and not found.is_Symbol)
 
 
 def as_quantity(formula: Node) -> Expr:

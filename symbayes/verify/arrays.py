@@ -198,9 +198,10 @@ def _derivative(of: Node, variable: Node, order: int, env: Environment) -> Array
 
 def _log_gamma(x: Array) -> Array:
     """Of the absolute value, by Stirling's series eight steps further on."""
-    z = x + 8
-    series = (1 / 12 - (1 / 360 - (1 / 1260 - (1 / 1680 - 1 / (1188 * z * z)) / (z * z)) / (z * z)) / (z * z)) / z
-    steps = np.log(np.abs(reduce(np.multiply, (x + k for k in range(8)))))
+    z, ends = x + 8, x * (x + 7)
+    r = 1 / (z * z)
+    series = (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r / 1188)))) / z
+    steps = np.log(np.abs(ends * (ends + 6) * (ends + 10) * (ends + 12)))  # x (x + 1) ... (x + 7), in pairs
     found = (z - 0.5) * np.log(z) - z + math.log(2 * math.pi) / 2 + series - steps
     return np.where(z > 0, found, np.inf)
 

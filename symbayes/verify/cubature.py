@@ -237,7 +237,7 @@ class Cubature:
             return float(np.mean(matters * where) / np.mean(matters))
 
         for _ in range(16):
-            log = log_density(centre + scale * probes)
+            log, _ = np.broadcast_arrays(log_density(centre + scale * probes), probes)  # a flat one is one number
             total, shift, square, ends = np.tensordot(_SUMS, np.exp(log - np.maximum(log.max(axis=0), -1e300)), 1)
             shift, square, ends = (each / (total + 1e-300) for each in (shift, square, ends))
             stretch = np.where(total, np.sqrt(square - shift**2 + (1 + shift**2) / 16), 3)

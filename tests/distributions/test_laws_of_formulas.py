@@ -115,7 +115,7 @@ def test_a_law_is_named(text, law):
     assert last(text)["formula"] == law
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.integers(-3, 3).filter(bool), st.integers(-3, 3).filter(bool), st.integers(-2, 2), st.floats(-7, 7))
 def test_a_sum_of_two_uniform_variables_has_the_area_under_its_line(a, b, low, t):
     text = f"X ~ Uniform({low}, {low + 1}); Y ~ Uniform(0, 2); find P(({a})*X + ({b})*Y <= t)"

@@ -240,6 +240,11 @@ def test_long_chains_and_constants_in_any_place_are_read():
     assert str(symbayes.derive(f"m = 2; assume A, B independent given X > m; {facts}")[0].value) == "1/6"
 
 
+def test_a_number_is_no_event():
+    assert symbayes.derive("U ~ Uniform(0, 1); Y = -log(U); find P(Y)")[0].status == "unsolved"
+    assert symbayes.check_working("U ~ Uniform(0, 1); Y = -log(U); find Law(Y)", ["! Y ~ Exponential(2)"]).feedback
+
+
 @pytest.mark.parametrize("body", ["len(pi)*w", "np.sum(pi @ w)"])
 def test_a_constant_is_no_sample(body):
     with pytest.raises(symbayes.SymbayesError, match="cannot read"):

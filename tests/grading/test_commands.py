@@ -17,28 +17,23 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 POWER = "x[i] ~ density(theta*x^(theta - 1), 0 < x < 1); assume theta > 0; estimate theta"
 
 
-def symbayes(*arguments, folder=None):
-    command = [sys.executable, "-m", "symbayes", *arguments]
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
+def test_an_answer_may_start_with_a_minus_sign(run):
+    status, printed, _ = run("check", POWER, "-n/sum(ln(x))", "--json")
+    assert (status, json.loads(printed)["status"]) == (0, "correct")
 
 
-def test_an_answer_may_start_with_a_minus_sign():
-    run = symbayes("check", POWER, "-n/sum(ln(x))", "--json")
-    assert (run.returncode, json.loads(run.stdout)["status"]) == (0, "correct")
+def test_a_wrong_answer_exits_with_1_and_shows_data(run):
+    status, printed, _ = run("check", POWER, "n/sum(ln(x))")
+    assert status == 1
+    assert printed.startswith("incorrect (sign")
+    assert "x = [" in printed
 
 
-def test_a_wrong_answer_exits_with_1_and_shows_data():
-    run = symbayes("check", POWER, "n/sum(ln(x))")
-    assert run.returncode == 1
-    assert run.stdout.startswith("incorrect (sign")
-    assert "x = [" in run.stdout
-
-
-def test_the_sheet_is_never_written_over(tmp_path):
+def test_the_sheet_is_never_written_over(tmp_path, run):
     (tmp_path / "class.csv").write_text("answer\nxbar\n")
-    run = symbayes("grade", POWER, "class.csv", "-o", "class.csv", folder=tmp_path)
-    assert (run.returncode, (tmp_path / "class.csv").read_text()) == (2, "answer\nxbar\n")
-    assert "is an input" in run.stderr
+    status, _, error = run("grade", POWER, "class.csv", "-o", "class.csv")
+    assert (status, (tmp_path / "class.csv").read_text()) == (2, "answer\nxbar\n")
+    assert "is an input" in error
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="the autograder is a Bash script")

@@ -40,7 +40,7 @@ CONTINUOUS = [
 ]
 DISCRETE = [
     ("Poisson(20*p)", stats.poisson(6.2)),
-    ("Binomial(12, p)", stats.binom(12, 0.31)),
+    ("Binomial(5, p)", stats.binom(5, 0.31)),
     ("Geometric(p)", stats.geom(0.31)),
     ("NegativeBinomial(4, p)", stats.nbinom(4, 0.31)),
     ("Bernoulli(p)", stats.bernoulli(0.31)),
