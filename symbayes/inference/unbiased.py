@@ -33,6 +33,7 @@ from symbayes.inference.likelihood import require_unknown
 from symbayes.inference.sampling import one_variable, require_laws, sampling_space
 from symbayes.inference.sufficiency import sufficient_statistics
 from symbayes.model.families.construction import build_law
+from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Call, Group, Indexed, Keyword, Name, Node, Operator, add, equal
@@ -114,7 +115,7 @@ class _Search:
         ):
             return None
         for k in range(_MOST_COUNTED):
-            if is_zero(to_sympy(law.density).xreplace({to_sympy(x): sympy.Integer(k)}) - target):
+            if is_zero(to_sympy(on_support(law)).xreplace({to_sympy(x): sympy.Integer(k)}) - target):
                 return Operator("P", (equal(Indexed(x.base, law.span.low), k),))
         return None
 

@@ -138,3 +138,7 @@ def test_two_unknowns_are_integrated_together():
 def test_a_mean_that_does_not_exist_gets_no_number():
     (found,) = symbayes.derive("x[i] ~ Cauchy(c, 1); c ~ density(1); data x = [1.2]; find E[c | x]")
     assert (found.status, found.number) == ("unsolved", None)
+
+
+def test_a_mass_formula_outside_the_support_is_no_probability():
+    assert symbayes.derive("x[i] ~ Geometric(p); find UMVUE(p/(1 - p))")[0].status == "unsolved"
