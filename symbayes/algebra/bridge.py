@@ -106,6 +106,12 @@ class Aggregate(Expr):
         """SymPy folds what has cases into the condition that holds it, as if all the terms took the same case."""
         return patterns != (sympy.Piecewise,) and bool(sympy.Basic.has(self, *patterns))
 
+    def _xreplace(self, rule: Mapping[Expr, Expr]) -> tuple[Expr, bool]:
+        """A value for a variable is not for the index that shares its letter, as in p(t)/Σₜ p(t)."""
+        if self.index in rule and not any(isinstance(old, Opaque) and varies_with(old, self.index) for old in rule):
+            rule = {old: new for old, new in rule.items() if old != self.index}
+        return sympy.Basic._xreplace(self, rule)
+
     def _eval_is_real(self) -> bool:
         return True
 

@@ -69,9 +69,9 @@ def claims_of(
     of_size = "<=" if model and any(each.discrete for each in model.observations) else "="
     match asked:
         case Call("Credible", (target, level)) if bounds:
-            tail = (1 - level) / 2
-            yield equal(chance([relation(target, "<=", bounds[0])], [DATA]), tail)
-            yield equal(chance([relation(target, ">=", bounds[1])], [DATA]), tail)
+            of_tail = "<=" if model and any(each.discrete for each in model.priors) else "="
+            for miss in (relation(target, "<", bounds[0]), relation(target, ">", bounds[1])):
+                yield relation(chance([miss], [DATA]), of_tail, (1 - level) / 2)
         case Call("Asymptotic", (Call("hat", (target,)),)) if formula and is_by_likelihood:
             yield equal(call("CRLB", target), formula)
         case Call("WaldInterval", (target, level)) if bounds and is_by_likelihood:

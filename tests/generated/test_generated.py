@@ -1,7 +1,7 @@
 """Problems drawn from the grammar get the auditor's agreement, and keep their answers under changes that do not matter.
 
 `PYTHONPATH=tests python -m generated.test_generated grammar 1000 21000` tries those seeds and prints each fault.
-With `laws` for `grammar`, the problems are about the laws of formulas.
+With `laws` for `grammar`, the problems are about the laws of formulas. With `questions`, they ask the named questions.
 """
 
 import os
@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 
 import pytest
-from generated import grammar, laws
+from generated import grammar, laws, questions
 from generated.relations import check_relation, solved
 
 
@@ -37,13 +37,24 @@ def test_generated_laws(first):
     assert outcomes["determined"] >= 10, outcomes
 
 
+def test_generated_questions():
+    outcomes = Counter(tried(questions, seed) for seed in range(20))
+    assert outcomes["determined"] >= 8, outcomes
+
+
+def test_a_discrete_posterior_has_credible_bounds():
+    derivation = solved("x[i] ~ Normal(t, 1); t ~ DiscreteUniform(0, 2); find Credible(t, 90%)")
+    assert derivation.audit(steps=False) == [] and "_point" not in str(derivation)
+    assert derivation.evaluate(x=[2, 1, 2, 1]) == {"Credible(t, 90%)": (1, 2)}
+
+
 def test_a_case_that_is_not_taken_need_have_no_real_value():
     assert tried(laws, 930040) == "determined"
 
 
 if __name__ == "__main__":
     os.environ["SYMBAYES_DEBUG"] = "1"
-    source, outcomes = {"grammar": grammar, "laws": laws}[sys.argv[1]], Counter()
+    source, outcomes = {"grammar": grammar, "laws": laws, "questions": questions}[sys.argv[1]], Counter()
     for seed in range(*map(int, sys.argv[2:])):
         try:
             outcomes[tried(source, seed)] += 1
