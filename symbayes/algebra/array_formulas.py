@@ -14,8 +14,9 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.nested_sums import GROUP, NestedSums
 from symbayes.algebra.sum_atoms import as_expr, is_sum, letters_of
 from symbayes.algebra.textbook import as_fraction
-from symbayes.model.plates.indices import fresh_letter, length, put
+from symbayes.model.plates.indices import fresh_letter, put
 from symbayes.model.plates.model import PlateModel, elements_in
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import Add, Alias, Indexed, IndexRange, Name, Node, Reduction, relation
 from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 
@@ -81,7 +82,7 @@ def _about_means(total: Expr, sums: NestedSums) -> Iterator[Node]:
     for base, power in (each.as_base_exp() for each in sympy.Mul.make_args(body)):
         if power == 2 and span.index in letters_of(base):
             rest = body / base**2
-            sizes = [length(base.node.span)] if isinstance(base, Opaque) and is_sum(base.node) else []  # type: ignore[attr-defined]
+            sizes = [count_of(base.node.span)] if isinstance(base, Opaque) and is_sum(base.node) else []  # type: ignore[attr-defined]
             for scale in dict.fromkeys((*map(sums.form, sizes), rest.as_numer_denom()[1], sympy.S.One)):
                 weight, value = from_sympy(rest * scale**2), from_sympy(base / scale)
                 if (weights := sums.form(Reduction("sum", weight, span))) != 0:

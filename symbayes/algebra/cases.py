@@ -12,12 +12,11 @@ from symbayes.algebra.arithmetic import replaced, sum_of
 from symbayes.algebra.bridge import Expr, piecewise, settled
 from symbayes.algebra.equality import provably_equal
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
-from symbayes.algebra.integrals.kernel import strict_sign
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
 from symbayes.algebra.integrals.tidying import shortest
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
+from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign, strict_sign
 
 _MOST_CASES = 200
 _INFINITE = (sympy.zoo, sympy.nan, sympy.oo, -sympy.oo)

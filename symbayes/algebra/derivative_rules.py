@@ -5,6 +5,7 @@ from typing import NamedTuple
 from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import symbol, to_sympy
 from symbayes.algebra.derivatives import NotSmooth, derivative
+from symbayes.syntax.tidying import times
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
@@ -40,7 +41,7 @@ class Applied(NamedTuple):
 
 
 def sigmoid(argument: Node) -> Alias:
-    return Alias(call("sigmoid", argument), 1 / (1 + call("exp", _minus(argument))))
+    return Alias(call("sigmoid", argument), 1 / (1 + call("exp", -argument)))
 
 
 def sigmoid_of(part: Node) -> Node | None:
@@ -68,7 +69,7 @@ def applied(of: Node, x: Node) -> Applied:
 
     def d(part: Node) -> Node:
         if isinstance(part, Neg):
-            return _minus(d(part.operand))
+            return -d(part.operand)
         if isinstance(part, Add) and len(moving := list(filter(moves, part.terms))) == 1:
             return d(moving[0])
         return _at_sight(part, x) or Derivative(part, x)
@@ -86,7 +87,7 @@ def applied(of: Node, x: Node) -> Applied:
         case Add(terms):
             return Applied("Differentiate term by term", add(map(d, terms)))
         case Neg(operand):
-            return Applied("Take the constant factor out", _minus(d(operand)))
+            return Applied("Take the constant factor out", -d(operand))
         case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not moves(span):
             return Applied(f"Differentiate under the {op}", Reduction(op, d(body), span))
         case Mul(factors) if not all(map(moves, factors)):
@@ -98,10 +99,10 @@ def applied(of: Node, x: Node) -> Applied:
         case Div(top, bottom) if not moves(bottom):
             return Applied("Take the constant factor out", Div(d(top), bottom))
         case Div(top, bottom) if not moves(top):
-            return _chained("Use the reciprocal rule", _minus(top / _squared(bottom)), d(bottom))
+            return _chained("Use the reciprocal rule", -(top / bottom**2), d(bottom))
         case Div(top, bottom):
-            cross = add((_times(d(top), bottom), _minus(_times(top, d(bottom)))))
-            return Applied("Use the quotient rule", cross / _squared(bottom))
+            cross = add((_times(d(top), bottom), -_times(top, d(bottom))))
+            return Applied("Use the quotient rule", cross / bottom**2)
         case Pow(base, exponent) if not moves(exponent):
             power = literal(exponent)
             lower = base ** (exponent - 1) if power is None else base if power == 2 else base ** node(power - 1)
@@ -152,7 +153,7 @@ def _at_sight(of: Node, x: Node) -> Node | None:
         return ONE if of == x else ZERO
     match of:
         case Neg(operand) if slope := _at_sight(operand, x):
-            return _minus(slope)
+            return -slope
         case Add(terms) if all(slopes := [_at_sight(term, x) for term in terms]):
             return add(filter(None, slopes))
         case Div(top, bottom) if not mentions(bottom, names(x)) and (slope := _at_sight(top, x)):
@@ -176,22 +177,11 @@ def tidied(part: Node) -> Node:
         case Add(terms):
             return add(terms)
         case Neg(operand):
-            return _minus(operand)
+            return -operand
         case Div(top) | Reduction("sum" | "mean", top) if top == ZERO:
             return ZERO
     return part
 
 
 def _times(*factors: Node) -> Node:
-    if ZERO in factors:
-        return ZERO
-    product = multiply(each.operand if isinstance(each, Neg) else each for each in factors)
-    return Neg(product) if sum(isinstance(each, Neg) for each in factors) % 2 else product
-
-
-def _minus(formula: Node) -> Node:
-    return formula.operand if isinstance(formula, Neg) else formula if formula == ZERO else Neg(formula)
-
-
-def _squared(formula: Node) -> Node:
-    return Pow(formula, node(2))
+    return ZERO if ZERO in factors else times(*factors)

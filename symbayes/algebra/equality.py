@@ -10,7 +10,7 @@ from symbayes.algebra.cdf import Cdf, cdf
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.logarithms import absolute, log_of, power_of
+from symbayes.algebra.logarithms import absolute, log_in_primes, log_of, power_of
 from symbayes.algebra.signs import Fact, Facts, is_integer, sign
 from symbayes.algebra.sums import rebuilt, total
 from symbayes.syntax.tree import Node
@@ -59,7 +59,7 @@ def canonical(expr: Expr, facts: Facts) -> Expr:
     match type(expr).__name__:
         case "log":
             found = log_of(oriented(first, facts), facts)
-            return found.xreplace({each: _log_of_primes(each) for each in found.atoms(sympy.log)})
+            return found.xreplace({each: log_in_primes(each.args[0]) for each in found.atoms(sympy.log)})
         case "sinh" | "cosh" | "tanh":
             return canonical(expr.rewrite(sympy.exp, deep=False), facts)
         case "Abs":
@@ -182,13 +182,6 @@ def oriented(expr: Expr, facts: Facts, whole: frozenset[Expr] = frozenset()) -> 
     turned = [(factor, power, -1 if factor.is_Add and sign(factor, facts).side < 0 else 1) for factor, power in parts]
     turn = prod(side ** abs(power) for _, power, side in turned)
     return product_of(signed(turn, scale), *(raised_to(signed(side, factor), power) for factor, power, side in turned))
-
-
-def _log_of_primes(term: Expr) -> Expr:
-    number = term.args[0]
-    if not (number.is_Integer and 1 < number < 10**12):
-        return term
-    return sum_of(*(power * sympy.log(prime) for prime, power in sympy.factorint(number).items()))
 
 
 def gammas_cancelled(expr: Expr) -> Expr:

@@ -22,8 +22,8 @@ from symbayes.algebra.bridge import Aggregate, Expr, Opaque, symbols_of
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO
-from symbayes.algebra.logarithms import absolute, log_of, power_of
-from symbayes.algebra.signs import Fact, Facts, holds, sign
+from symbayes.algebra.logarithms import absolute, log_in_primes, log_of, power_of
+from symbayes.algebra.signs import Fact, Facts, holds, sign, strict_sign
 from symbayes.syntax.printing import plain
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ _REMAINDERS = {"small": Expansion({}, frozenset([ZERO])), "bounded": Expansion({
 
 
 @lru_cache(maxsize=4096)
-def parts_of(order: Expr) -> dict[Expr, Expr]:
+def multiples_in(order: Expr) -> dict[Expr, Expr]:
     """The multiple of each product of the scale in an order."""
     found: dict[Expr, Expr] = {}
     for term in sympy.Add.make_args(sympy.expand_mul(order)):
@@ -73,7 +73,7 @@ def parts_of(order: Expr) -> dict[Expr, Expr]:
 
 
 def _normal(order: Expr) -> Expr:
-    return sum_of(*(multiple * core for core, multiple in parts_of(order).items()))
+    return sum_of(*(multiple * core for core, multiple in multiples_in(order).items()))
 
 
 def _order_of(core: Expr) -> Expr:
@@ -84,7 +84,7 @@ def _order_of(core: Expr) -> Expr:
 
 
 def _size(order: Expr) -> Expr:
-    parts = dict(parts_of(order))
+    parts = dict(multiples_in(order))
     powers = [below ** parts.pop(each, ZERO) for below, each in pairwise(SCALE)]
     return product_of(*powers, *(sympy.exp(multiple * core) for core, multiple in parts.items()))
 
@@ -120,7 +120,7 @@ class Expander:
 
     def growth(self, order: Expr) -> int | None:
         """1 if that size tends to infinity, -1 if it tends to 0, 0 for a constant, and None if that is not known."""
-        if not (parts := parts_of(order)):
+        if not (parts := multiples_in(order)):
             return 0
         top = (
             self._greatest({_order_of(core) if core != _LOG3 else ZERO: core for core in parts})
@@ -129,8 +129,7 @@ class Expander:
         )
         if top is None and len(parts) > 1:
             return None
-        known = sign(parts[next(iter(parts)) if top is None else top], self.facts)
-        return known.side if known.nonzero and known.side else None
+        return strict_sign(parts[next(iter(parts)) if top is None else top], self.facts) or None
 
     def _greatest(self, by_order: dict[Expr, T]) -> T | None:
         def is_top(order: Expr) -> bool:
@@ -165,7 +164,7 @@ class Expander:
     def _away_from_edges(self, found: Expansion) -> None:
         """pⁿ tends to 0 for 0 <= p <= 1, but for the one value that is made a condition."""
         for order in (*found.terms, *found.errors):
-            if self.growth(order) is None and len(parts := parts_of(order)) == 1:
+            if self.growth(order) is None and len(parts := multiples_in(order)) == 1:
                 (multiple,) = parts.values()
                 if sign(multiple, self.facts).side:
                     self.require_nonzero(multiple.args[0] - 1 if isinstance(multiple, sympy.log) else multiple)
@@ -263,9 +262,7 @@ class Expander:
         return ZERO if is_zero(split) else tidy(split, self.facts)
 
     def _split_log(self, inside: Expr) -> Expr:
-        if inside.is_Rational and inside > 0:
-            return sum_of(*(power * sympy.log(prime) for prime, power in sympy.factorrat(inside).items()))
-        return log_of(inside, self.facts)
+        return log_in_primes(inside) if inside.is_Rational else log_of(inside, self.facts)
 
     def _sum(self, parts: Iterable[Expansion]) -> Expansion:
         parts = list(parts)
@@ -310,7 +307,7 @@ class Expander:
     def _log(self, found: Expansion) -> Expansion:
         (coefficient, order), rest = self._relative(found)
         self._require_positive(coefficient)
-        large = (Term(multiple, _order_of(core)) for core, multiple in parts_of(order).items())
+        large = (Term(multiple, _order_of(core)) for core, multiple in multiples_in(order).items())
         whole = self._tidied([*large, Term(self._split_log(coefficient), ZERO)])
         return self._sum([whole, self._taylor(sympy.log, ONE, rest)])
 
@@ -336,7 +333,7 @@ class Expander:
 
     def _exponent(self, large: dict[Expr, Expr]) -> Expr:
         if any(
-            parts_of(order).keys() - {*SCALE[1:]} or symbols_of(each) & self.random for order, each in large.items()
+            multiples_in(order).keys() - {*SCALE[1:]} or symbols_of(each) & self.random for order, each in large.items()
         ):
             raise Unworkable("an exponent in it grows at random, or too fast")
         return sum_of(*(each * _size(order) for order, each in large.items()))

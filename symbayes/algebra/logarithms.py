@@ -11,6 +11,8 @@ from symbayes.algebra.factoring import factors
 from symbayes.algebra.lemmas import are_exclusive
 from symbayes.algebra.signs import Facts, sign
 
+_LARGEST_FACTORED = 10**12
+
 
 def log_of(expr: Expr, facts: Facts) -> Expr:
     """The logarithm of a positive expression, in as many terms as its factors' signs allow. Π becomes Σ."""
@@ -41,6 +43,13 @@ def log_of(expr: Expr, facts: Facts) -> Expr:
 
 def _log(expr: Expr) -> Expr:
     return sympy.log(expr) if expr is sympy.S.One or expr is sympy.E else unevaluated(sympy.log, expr)
+
+
+def log_in_primes(number: Expr) -> Expr:
+    """ln 12 as 2 ln 2 + ln 3, so that equal sums look the same. Any other logarithm stays as it is."""
+    if not (number.is_Rational and number > 0 and number.p * number.q < _LARGEST_FACTORED):
+        return _log(number)
+    return sum_of(*(power * _log(sympy.Integer(prime)) for prime, power in sympy.factorrat(number).items()))
 
 
 def _with_roots_whole(parts: tuple[Expr, ...]) -> tuple[Expr, ...]:

@@ -32,8 +32,9 @@ from symbayes.algebra.sum_atoms import (
     letters_of,
     with_own_letters,
 )
-from symbayes.model.plates.indices import length, put, shift_of
+from symbayes.model.plates.indices import put, shift_of
 from symbayes.model.plates.model import PlateModel, elements_in
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -219,7 +220,7 @@ class NestedSums:
             case Reduction("sum", body, IndexRange() as span):
                 return self.summed(body, (span,))
             case Reduction("mean", body, IndexRange() as span):
-                return self._normal(Reduction("sum", body, span) / length(span))
+                return self._normal(Reduction("sum", body, span) / count_of(span))
             case Reduction("prod", body, IndexRange() as span) if (found := self._product(body, span)) is not None:
                 return self._normal(found)
             case Choice(then, _, otherwise) if INFINITY in walk(then + otherwise):
@@ -258,7 +259,7 @@ class NestedSums:
         """Factor by factor, and by its logarithm where the terms are positive."""
         match body:
             case _ if not mentions(body, [span.index]):
-                return body ** length(span) if self.facts.sign(length(span)).nonnegative else None
+                return body ** count_of(span) if self.facts.sign(count_of(span)).nonnegative else None
             case Mul(parts):
                 return multiply(Reduction("prod", each, span) for each in parts)
             case Div(top, bottom):
@@ -341,9 +342,9 @@ class NestedSums:
                 if not mentions(label, [span.index]) and self.facts.is_within(label, span):
                     return self.summed(from_sympy(product / moving), others)
             is_power = base == to_sympy(letter) and power.is_Integer and power > 0
-            if (moving == 1 or is_power) and self.facts.sign(length(span)).nonnegative:
+            if (moving == 1 or is_power) and self.facts.sign(count_of(span)).nonnegative:
                 ends = to_sympy(span.low), to_sympy(span.high)
-                total = sympy.summation(moving, (base, *ends)) if is_power else to_sympy(length(span))
+                total = sympy.summation(moving, (base, *ends)) if is_power else to_sympy(count_of(span))
                 return self.summed(from_sympy(total * product / moving), others)
         return None
 
@@ -367,7 +368,7 @@ class NestedSums:
             is_short = (low == 2, extra == -1 and end != 0)
             if max(shifts) or not any(is_short) or any(divisors_in(body)):
                 continue
-            if self.facts.sign(length(span)).nonnegative:
+            if self.facts.sign(count_of(span)).nonnegative:
                 wider = replace(span, low=ONE) if is_short[0] else replace(span, high=span.high + 1)
                 added = ONE if is_short[0] else from_sympy(end)
                 return self.summed(body, (*others, wider)) - self._at(product, others, span.index, added)

@@ -20,7 +20,7 @@ def shortened(expr: Expr, facts: Facts) -> Expr:
     if isinstance(expr, Aggregate) or not expr.args or expr.is_number:
         return expr
     if expr.is_Piecewise:
-        cases = ((shortened(value, _within(case, facts)), case) for value, case in expr.args)
+        cases = ((shortened(value, facts.in_case(case)), case) for value, case in expr.args)
         return sympy.Piecewise(*cases, evaluate=False)
     if expr.is_Add or expr.is_Mul or expr.is_Pow:
         expr = rebuilt(expr, lambda arg: shortened(arg, facts))
@@ -29,13 +29,6 @@ def shortened(expr: Expr, facts: Facts) -> Expr:
         for change in (_in_means, _upright, _with_brackets_multiplied, _with_ratios):
             expr = change(expr, facts) if expr.is_Mul else expr
     return _over_one_denominator(_with_complement(expr)) if expr.is_Add else expr
-
-
-def _within(case: Expr, facts: Facts) -> Facts:
-    for each in sympy.And.make_args(case):
-        if each.is_Relational and each.rel_op[0] in "<>":
-            facts = facts.assuming(each.gts - each.lts, each.rel_op.replace("<", ">"))
-    return facts
 
 
 def _with_decay_inside(product: Expr) -> Expr:

@@ -132,6 +132,11 @@ class Facts:
         added = tuple(more)
         return Facts(added, self.indices, self) if added else self
 
+    def in_case(self, condition: Expr) -> Facts:
+        """These facts, and the inequalities that a condition joins with `and`."""
+        bounds = (each for each in sympy.And.make_args(condition) if each.is_Relational and each.rel_op[0] in "<>")
+        return self.plus(Fact(each.gts - each.lts, each.rel_op.replace("<", ">")) for each in bounds)
+
     def assuming(self, expr: Expr, op: str = ">") -> Facts:
         """These facts and `expr op 0`."""
         return self.plus([Fact(expr, op)])
@@ -139,6 +144,12 @@ class Facts:
 
 def sign(expr: Expr, facts: Facts) -> Sign:
     return _Reasoner(facts).sign(expr if isinstance(expr, sympy.Basic) else sympy.S(expr, strict=True))
+
+
+def strict_sign(expr: Expr, facts: Facts) -> int:
+    """1 or -1 where the sign is certain, and 0 otherwise."""
+    known = sign(expr, facts)
+    return known.side if known.nonzero else 0
 
 
 def follows(statement: Node, facts: Facts) -> bool:

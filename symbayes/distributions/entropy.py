@@ -10,7 +10,7 @@ from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored, factors
 from symbayes.algebra.integrals import tidy
-from symbayes.algebra.logarithms import log_of, size
+from symbayes.algebra.logarithms import log_in_primes, log_of, size
 from symbayes.algebra.signs import Fact, Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, chain, undefined
 from symbayes.derivation.context import Context
@@ -25,7 +25,6 @@ Masses: TypeAlias = Mapping[tuple[Node, ...], Expr]  # of each row of values; no
 
 _LN_2 = call("log", 2)
 _MOST_SHOWN = 16  # terms of a sum
-_LARGEST_FACTORED = 10**6
 
 
 def of_table(work: Builder, asked: Operator, columns: Sequence[Node], masses: Masses, events: Sequence[Node]) -> Node:
@@ -138,7 +137,7 @@ def in_logarithms(context: Context, expr: Expr, facts: Facts | None = None) -> N
 
 def _weights(expr: Expr, facts: Facts) -> dict[Expr, Expr]:
     """The factor of each logarithm, once those of products are split. The rest is the factor of 1."""
-    split = expr.replace(sympy.log, lambda inside: _in_primes(log_of(factored(inside), facts)))
+    split = expr.replace(sympy.log, lambda inside: log_of(factored(inside), facts).replace(sympy.log, log_in_primes))
     split = split.replace(lambda part: part.is_Pow and not part.exp.is_Integer, lambda part: _root(part, facts))
     held = {each: sympy.Dummy() for each in split.atoms(sympy.log, sympy.polygamma)}
     back = {dummy: each for each, dummy in held.items()}
@@ -212,14 +211,3 @@ def _times(context: Context, weight: Expr, core: Node, facts: Facts) -> Node:
     is_negative = _is_negative(weight, facts)
     term = context.neat(-weight if is_negative else weight, facts) * core
     return -term if is_negative else term
-
-
-def _in_primes(logarithms: Expr) -> Expr:
-    """With ln 12 as 2 ln 2 + ln 3, so that equal sums look the same."""
-
-    def split(inside: Expr) -> Expr:
-        if not (inside.is_Integer and 1 < inside < _LARGEST_FACTORED):
-            return sympy.log(inside, evaluate=False)
-        return sum_of(*(power * sympy.log(prime) for prime, power in sympy.factorint(inside).items()))
-
-    return logarithms.replace(sympy.log, split)

@@ -10,12 +10,12 @@ from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.cases import Case, solved
 from symbayes.algebra.factoring import factors, is_zero
 from symbayes.algebra.integrals import tidy
-from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.terms import as_gammas
 from symbayes.algebra.intervals import Range, inside, range_of, tightest
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.logarithms import absolute, log_of, power_of
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Facts, sign, strict_sign
 from symbayes.algebra.sums import joined
 from symbayes.distributions.recognition import Match, recognise, student
 from symbayes.model.families.construction import build_law, is_bare_square

@@ -10,9 +10,9 @@ from symbayes.algebra.bridge import Aggregate, Expr, moves, names_in, symbols_of
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.derivatives import jumps, poles
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
-from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.intervals import Range, inside, range_of
-from symbayes.algebra.signs import Fact, Facts, sign
+from symbayes.algebra.signs import Fact, Facts, sign, strict_sign
 from symbayes.algebra.statistics import is_aggregate, over
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.derivation.builder import Builder, chain

@@ -8,11 +8,11 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals import Unworkable, shortest, tidy
-from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, kernel_of, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.terms import as_gammas
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.roots import roots
-from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign, strict_sign
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.tree import Call, Keyword, Name, Node
 from symbayes.syntax.walk import substitute

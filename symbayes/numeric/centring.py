@@ -11,8 +11,9 @@ from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import factors
 from symbayes.numeric.domain import InputDomain
-from symbayes.numeric.terms import Product, divided, factors_of, size_of, terms_of, times
+from symbayes.numeric.terms import Product, divided, factors_of, terms_of, times
 from symbayes.syntax.evaluation import Environment, holds
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -155,7 +156,7 @@ def _shifted(root: Node) -> Node | None:
             ):
                 continue
             weight = divided(first, total)
-            origin = divided(-second, times(weight, size_of(total.span)) if total.op == "sum" else weight)
+            origin = divided(-second, times(weight, count_of(total.span)) if total.op == "sum" else weight)
             match origin:
                 case Reduction("mean", body, span):
                     rest = -times(divided(-second, origin), Reduction("mean", Add((body, -origin)), span))
@@ -163,7 +164,7 @@ def _shifted(root: Node) -> Node | None:
                     rest = add(())
                 case _:
                     continue
-            if origin != size_of(total.span):
+            if origin != count_of(total.span):
                 terms[k], terms[j] = times(weight, Reduction(total.op, Add((total.body, -origin)), total.span)), rest
                 return add(terms)
     return None

@@ -10,8 +10,9 @@ from symbayes.algebra.forms import Sign
 from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.model.problem import Problem
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.terms import divided, factors_of, has_sum, size_of, times
+from symbayes.numeric.terms import divided, factors_of, has_sum, times
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     Add,
     Call,
@@ -135,9 +136,9 @@ def _as_mean(root: Node) -> Node:
             isinstance(total, Reduction)
             and total.op == "sum"
             and isinstance(total.span, IndexRange)
-            and size_of(total.span) in below
+            and count_of(total.span) in below
         ):
-            return times(Reduction("mean", total.body, total.span), divided(root, total), size_of(total.span))
+            return times(Reduction("mean", total.body, total.span), divided(root, total), count_of(total.span))
     return root
 
 

@@ -21,12 +21,12 @@ from symbayes.numeric.terms import (
     factors_of,
     is_product,
     is_vast,
-    size_of,
     summed,
     terms_of,
     times,
     weighted,
 )
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -144,7 +144,7 @@ class _Lowering:
             case Rel(_, ops) if len(ops) > 1:
                 return self.value(Logic("and", tuple(root.links())))
             case Reduction(op, body, IndexRange() as span) if op != "prod" and not mentions(body, (span.index,)):
-                return self.value(times(size_of(span), body) if op == "sum" else body)
+                return self.value(times(count_of(span), body) if op == "sum" else body)
             case Mul((*weights, Call("log", (inner,)) as logarithm)) if self.may_vanish_with(times(*weights), inner):
                 return weighted(self.value(times(*weights)), self.value(logarithm))
             case Add():

@@ -16,8 +16,8 @@ from symbayes.numeric.plan import Check, Input, Instruction, Let, Maximise, Plan
 from symbayes.numeric.rounding import NAMED, is_growth
 from symbayes.numeric.scipy_laws import METHODS, TWINS
 from symbayes.numeric.searching import ROUTINES
-from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     TWO,
     ZERO,
@@ -216,7 +216,7 @@ class NumpyCode(FormulaPrinter):
         if span and is_used and is_named and literal(span.low) != 1:
             yield f"{size} = {size} + {self.text(span.low - 1, PRODUCT)}"
         elif span and not is_named:
-            if names(expected := size_of(span)) and not size_is_known:
+            if names(expected := count_of(span)) and not size_is_known:
                 raise self.refusal(f"the size {plain(expected)} of a sample")
             yield f"if {size} != {self.text(expected)}:"
             count = f"{{{self.text(expected)}:.0f}}" if names(expected) else plain(expected)

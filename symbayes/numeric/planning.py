@@ -18,8 +18,9 @@ from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import CommonSubexpressions
 from symbayes.numeric.tasks import Task, is_hat, with_hats
-from symbayes.numeric.terms import cancelled, factors_of, has_sum, size_of
+from symbayes.numeric.terms import cancelled, factors_of, has_sum
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -285,7 +286,7 @@ def _with_sums(root: Node) -> Node:
 
     def change(part: Node) -> Node:
         if isinstance(part, Reduction) and part.op == "mean" and isinstance(part.span, IndexRange):
-            return Div(Reduction("sum", part.body, part.span), size_of(part.span))
+            return Div(Reduction("sum", part.body, part.span), count_of(part.span))
         match part:
             case Div(top, Div(Reduction("sum") as total, Name() as size)) if top == ONE:
                 return size / total

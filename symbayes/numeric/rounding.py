@@ -10,18 +10,8 @@ from fractions import Fraction
 from symbayes.model.families.tails import law_in
 from symbayes.numeric.domain import InputDomain
 from symbayes.numeric.slopes import DERIVATIVES, slope
-from symbayes.numeric.terms import (
-    degree,
-    factors_of,
-    has_sum,
-    is_abs,
-    is_vast,
-    size_of,
-    summed,
-    times,
-    total_of,
-    weighted,
-)
+from symbayes.numeric.terms import degree, factors_of, has_sum, is_abs, is_vast, summed, times, total_of, weighted
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -201,7 +191,7 @@ class Errors:
             return ZERO
         match root:
             case Indexed(name, index) if name in rounded:
-                return (1 + size_of(self.domain.spans[name]) / 100) * self.size(Indexed(rounded[name], index))
+                return (1 + count_of(self.domain.spans[name]) / 100) * self.size(Indexed(rounded[name], index))
             case Add(terms):
                 return self.of_sum(terms)
             case Mul() | Div() | Call("weighted"):
@@ -254,7 +244,7 @@ class Errors:
         """How the error of the sums in `roots` grows with their length, where they are added up one by one."""
         sums = (part for root in roots for part in walk(root) if isinstance(part, Reduction) and part.op == "sum")
         span = next((each.span for each in sums if not self.domain.is_exact(each)), None)
-        return call("sqrt", 1 + size_of(span) / _FEW_TERMS) if isinstance(span, IndexRange) else ONE
+        return call("sqrt", 1 + count_of(span) / _FEW_TERMS) if isinstance(span, IndexRange) else ONE
 
     def of_factor(self, root: Node, parts: list[Node], k: int) -> Node:
         if self.domain.varies(root) and not self.domain.varies(parts[k]) and has_sum(parts[k]):

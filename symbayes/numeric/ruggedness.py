@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from symbayes.numeric.domain import InputDomain
-from symbayes.numeric.terms import factors_of, size_of, terms_of
+from symbayes.numeric.terms import factors_of, terms_of
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -100,7 +101,7 @@ def _height(root: Node) -> Node | None:
         case Call("sin" | "cos"):
             return ONE
         case Reduction("sum", body, IndexRange() as span) if height := _height(body):
-            return size_of(span) * height
+            return count_of(span) * height
         case Reduction("mean", inner) | Pow(Call() as inner, Num()):
             return _height(inner)
     return None

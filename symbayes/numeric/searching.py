@@ -17,18 +17,9 @@ from symbayes.numeric.naming import Namer, identifier
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.numeric.ruggedness import ceiling_of, has_corners, phases_in, residuals
 from symbayes.numeric.slopes import slope
-from symbayes.numeric.terms import (
-    collected,
-    distributed,
-    divided,
-    factors_of,
-    is_abs,
-    size_of,
-    summed,
-    terms_of,
-    weighted,
-)
+from symbayes.numeric.terms import collected, distributed, divided, factors_of, is_abs, summed, terms_of, weighted
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -297,7 +288,7 @@ def _averaged(root: Node, unknowns: tuple[str, ...]) -> Node:
             and isinstance(part.span, IndexRange)
             and mentions(part, unknowns)
         ):
-            return size_of(part.span) * Reduction("mean", part.body, part.span)
+            return count_of(part.span) * Reduction("mean", part.body, part.span)
         return part
 
     return rewrite(root, change)

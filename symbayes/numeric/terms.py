@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple, TypeGuard
 
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     TWO,
     ZERO,
@@ -129,10 +130,6 @@ def weighted(weight: Node, root: Node) -> Node:
     return ZERO if ZERO in (weight, root) else Call("weighted", (weight, root))
 
 
-def size_of(span: IndexRange) -> Node:
-    return span.high if span.low == node(1) else span.high - span.low + 1
-
-
 def is_abs(root: Node) -> TypeGuard[Call]:
     return isinstance(root, Call) and root.name == "abs"
 
@@ -169,7 +166,7 @@ def total_of(op: str, term: Node, span: IndexRange) -> Node:
     moving = Product(Fraction(1), *(tuple(f for f in side if mentions(f, index)) for side in (above, below)))
     match moving.joined():
         case Num():
-            total = size_of(span) if op == "sum" else node(1)
+            total = count_of(span) if op == "sum" else node(1)
         case Call("weighted", (weight, rest)) if not mentions(weight, index):
             total = weighted(weight, summed(op, rest, span))
         case rest:

@@ -14,6 +14,7 @@ from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import TYPED, Law
 from symbayes.syntax.evaluation import MP, Environment, Unevaluable, real, value
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import Call, Indexed, IndexRange, Logic, Name, Node, Operator, Pow, Reduction, Rel, call
 from symbayes.syntax.walk import has_operator, mentions, names, rewrite, substitute, walk
 from symbayes.verify.arrays import AGGREGATES, Array, array, in_floats, log_size
@@ -109,7 +110,7 @@ def _simulated(formula: Node, laws: list[Law], env: Environment, rng: np.random.
         blank = substitute(law.written, {law.variable: _POINT, Name(law.names[0]): _POINT})
         if law.variables[1:] or mentions(blank, moving):
             raise Unevaluable("the limit of variables that are not alike and independent")
-        rows = (int(array(law.span.high - law.span.low + 1, env)),) if law.span else ()
+        rows = (int(array(count_of(law.span), env)),) if law.span else ()
         drawn[law.names[0]] = _drawn(law, env, (*rows, _SAMPLES), rng)
     known = dict(drawn)
     slow: list[Node] = [part for part in walk(formula) if isinstance(part, Indexed) and part.ranked]

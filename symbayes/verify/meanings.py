@@ -8,6 +8,7 @@ from functools import partial
 
 from symbayes.model.families.law import Law
 from symbayes.model.model import Model
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -64,9 +65,7 @@ def _meaning(label: Call, model: Model, hats: Mapping[Node, Node]) -> Node | Non
         case "LogLikelihood", _:
             return model.log_likelihood
         case "AverageLogLikelihood", _ if spans := [law.span for law in model.observations if law.span]:
-            return model.log_likelihood / (
-                add(span.high - span.low + 1 for span in spans) + len(model.observations) - len(spans)
-            )
+            return model.log_likelihood / (add(count_of(span) for span in spans) + len(model.observations) - len(spans))
         case "Score", (variable,):
             return Derivative(model.log_likelihood, variable)
         case "LogLikelihoodHessian", (variable,):

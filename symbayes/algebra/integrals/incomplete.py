@@ -10,12 +10,12 @@ from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.cdf import Cdf, cdf
 from symbayes.algebra.factoring import factored, is_zero
-from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, kernel_of, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, kernel_of
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.substitutions import Part, to_vertex
 from symbayes.algebra.integrals.worked import Standard
 from symbayes.algebra.logarithms import power_of
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Facts, sign, strict_sign
 
 _BETA = "the incomplete beta integral"
 

@@ -154,9 +154,3 @@ def _one_fraction(base: Expr, variable: Expr) -> Expr:
     factors = [factor.as_base_exp() for term in base.args for factor in sympy.Mul.make_args(term)]
     below = any(power.is_Integer and power < 0 and inner.has(variable) for inner, power in factors)
     return sympy.together(base) if below or all(term.has(variable) for term in base.args) else base
-
-
-def strict_sign(expr: Expr, facts: Facts) -> int:
-    """1 or -1 where the sign is certain, and 0 otherwise."""
-    known = sign(expr, facts)
-    return known.side if known.nonzero else 0

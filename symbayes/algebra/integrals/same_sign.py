@@ -7,9 +7,9 @@ import sympy
 from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored, factors
-from symbayes.algebra.integrals.kernel import ONE, ZERO, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.signs import Facts, is_integer, sign
+from symbayes.algebra.signs import Facts, is_integer, sign, strict_sign
 
 Cases: TypeAlias = list[tuple[Expr, Expr]]  # each formula with its condition; the first that holds counts
 

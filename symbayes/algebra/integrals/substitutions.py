@@ -10,11 +10,11 @@ from sympy import exp, log, oo
 from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr
 from symbayes.algebra.factoring import factored
-from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential, strict_sign
+from symbayes.algebra.integrals.kernel import ONE, TWO, ZERO, Kernel, exponential
 from symbayes.algebra.integrals.shapes import is_count
 from symbayes.algebra.integrals.tidying import shortest, tidy
 from symbayes.algebra.logarithms import power_of
-from symbayes.algebra.signs import Facts, sign
+from symbayes.algebra.signs import Facts, sign, strict_sign
 
 # Where each function is monotone, and whether it rises.
 _MONOTONE = {sympy.erf: (-oo, oo, 1), sympy.atan: (-oo, oo, 1), sympy.cos: (0, sympy.pi, -1)}

@@ -11,7 +11,7 @@ from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factored, factors, is_zero
 from symbayes.algebra.integrals.kernel import ONE, ZERO, spread
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact, Facts, is_integer, sign
+from symbayes.algebra.signs import Facts, is_integer, sign
 from symbayes.syntax.tree import Node, call
 
 _LONGEST_SHIFT = 24
@@ -23,7 +23,7 @@ def tidy(expr: Expr, facts: Facts) -> Expr:
     expr = sympy.S(expr)
     if isinstance(expr, sympy.Piecewise):
         return _on_whole_line(
-            piecewise(*((tidy(piece, _in_case(case, facts)), case) for piece, case in expr.args)), facts
+            piecewise(*((tidy(piece, facts.in_case(case)), case) for piece, case in expr.args)), facts
         )
     if not expr.args or isinstance(expr, Aggregate):
         return expr
@@ -39,7 +39,7 @@ def _on_whole_line(choice: Expr, facts: Facts) -> Expr:
     for piece, case in choice.args[:-1]:
         if not case.is_Relational or case.rel_op not in ("<", "<=", ">", ">="):
             return choice
-        there = facts.assuming(case.gts - case.lts, case.rel_op.replace("<", ">"))
+        there = facts.in_case(case)
         if not is_zero(last.xreplace({each: _settled(each, there) for each in last.atoms(Cdf)}) - piece):
             return choice
     return last
@@ -52,11 +52,6 @@ def _settled(function: Cdf, facts: Facts) -> Expr:
     if high != sympy.oo and sign(bound - high, facts).nonnegative:
         return ONE
     return ZERO if low != -sympy.oo and sign(low - int(function.law.discrete) - bound, facts).nonnegative else function
-
-
-def _in_case(condition: Expr, facts: Facts) -> Facts:
-    bounds = (each for each in sympy.And.make_args(condition) if each.is_Relational and each.rel_op[0] in "<>")
-    return facts.plus(Fact(each.gts - each.lts, ">=" if "=" in each.rel_op else ">") for each in bounds)
 
 
 def shortest(expr: Expr) -> Expr:

@@ -10,6 +10,7 @@ from symbayes.algebra.matrices.writing import grouped
 from symbayes.syntax.matrices import inverse, transpose, zeros
 from symbayes.syntax.printing import plain
 from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.tidying import times
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -27,7 +28,6 @@ from symbayes.syntax.tree import (
     add,
     call,
     equal,
-    multiply,
     node,
 )
 from symbayes.syntax.vocabulary import FUNCTIONS
@@ -86,7 +86,7 @@ class Differentials:
             case Div(top, bottom) if not self.moves(bottom):
                 return self._linear(top) / bottom
             case Mul(factors) if sum(map(self.moves, factors)) == 1:
-                return _product([self._linear(each) if self.moves(each) else each for each in factors])
+                return times(*[self._linear(each) if self.moves(each) else each for each in factors])
             case Call(name, (inside, *indices)) if name in _LINEAR:
                 return Call(name, (self._linear(inside), *indices))
             case Reduction("sum" | "mean" as op, body, span) if span.index not in names(*self.variables):
@@ -104,7 +104,7 @@ class Differentials:
                 return "definition", d(meaning)
             case Mul(factors):
                 moving = (at for at, each in enumerate(factors) if self.moves(each))
-                return "product", add(_product((*factors[:at], d(factors[at]), *factors[at + 1 :])) for at in moving)
+                return "product", add(times(*factors[:at], d(factors[at]), *factors[at + 1 :]) for at in moving)
             case Call("hadamard", (left, right)):
                 terms = [
                     call("hadamard", one, d(other))
@@ -113,48 +113,48 @@ class Differentials:
                 ]
                 return "product", add(terms)
             case Div(top, bottom):
-                change = -(_product((d(bottom), top)) / bottom**2)
+                change = -(times(d(bottom), top) / bottom**2)
                 return "quotient", d(top) / bottom + change if self.moves(top) else change
             case Pow(Call("norm", (inside,)), exponent) if exponent == TWO:
-                return "square", _product((TWO, self._inner(inside, d(inside))))
+                return "square", times(TWO, self._inner(inside, d(inside)))
             case Call("norm", (inside,)):
                 return "norm", self._inner(inside, d(inside)) / formula
             case Pow(base, exponent) if not self.shapes.of(base).is_scalar:
                 return self._rule(Mul((base,) * int(literal(exponent) or 1)))
             case Pow(base, exponent) if not self.moves(exponent):
                 lower = exponent - 1 if (power := literal(exponent)) is None else node(power - 1)
-                return "chain", _product((exponent, base**lower, d(base)))
+                return "chain", times(exponent, base**lower, d(base))
             case Pow(base, exponent):
-                return "chain", _product((formula, d(exponent * call("log", base))))
+                return "chain", times(formula, d(exponent * call("log", base)))
             case Call("inv", (inside,)):
-                return "inverse", -_product((formula, d(inside), formula))
+                return "inverse", -times(formula, d(inside), formula)
             case Call("log", (Call("det", (inside,)),)):
-                return "log determinant", call("tr", _product((inverse(inside), d(inside))))
+                return "log determinant", call("tr", times(inverse(inside), d(inside)))
             case Call("log", (Mul((Call("transpose", (Call("ones"),)), Call("exp", (inside,)))),)):
-                return "log-sum-exp", _product((transpose(call("softmax", inside)), d(inside)))
+                return "log-sum-exp", times(transpose(call("softmax", inside)), d(inside))
             case Call("log", (Call("entry", (Call("softmax", (inside,)) as masses, index)),)):
-                return "log softmax", call("entry", d(inside), index) - _product((transpose(masses), d(inside)))
+                return "log softmax", call("entry", d(inside), index) - times(transpose(masses), d(inside))
             case Call("log", (Call("softmax", (inside,)) as masses,)):
                 ones = call("ones", self.shapes.of(inside).rows)
-                return "log softmax", d(inside) - _product((ones, transpose(masses), d(inside)))
+                return "log softmax", d(inside) - times(ones, transpose(masses), d(inside))
             case Call("log", (Call("sigmoid", (inside,)) as chance,)) if self.shapes.of(inside).is_scalar:
-                return "log sigmoid", _product((1 - chance, d(inside)))
+                return "log sigmoid", times(1 - chance, d(inside))
             case Call("log", (Add((one, Neg(Call("sigmoid", (inside,)) as chance))),)) if (
                 one == ONE and self.shapes.of(inside).is_scalar
             ):
-                return "log sigmoid", -_product((chance, d(inside)))
+                return "log sigmoid", -times(chance, d(inside))
             case Call("det", (inside,)):
-                return "determinant", formula * call("tr", _product((inverse(inside), d(inside))))
+                return "determinant", formula * call("tr", times(inverse(inside), d(inside)))
             case Call("softmax", (inside,)):
-                return "softmax", _product((call("diag", formula) - formula * transpose(formula), d(inside)))
+                return "softmax", times(call("diag", formula) - formula * transpose(formula), d(inside))
             case Call(name, (inside,)) if name == "sigmoid" or (name in FUNCTIONS and name not in _JUMPING):
                 if self.shapes.of(inside).is_scalar:
-                    return "chain", d(inside) / inside if name == "log" else _product((_slope(name, inside), d(inside)))
-                return "entrywise", _product((self._slopes(name, inside), d(inside)))
+                    return "chain", d(inside) / inside if name == "log" else times(_slope(name, inside), d(inside))
+                return "entrywise", times(self._slopes(name, inside), d(inside))
         raise NotExpressible(f"symbayes has no rule for the derivative of {plain(formula)}.")
 
     def _inner(self, left: Node, right: Node) -> Node:
-        product = _product((transpose(left), right))
+        product = times(transpose(left), right)
         return product if self.shapes.of(left).columns == node(1) else call("tr", product)
 
     def _slopes(self, name: str, column: Node) -> Node:
@@ -170,18 +170,11 @@ def _slope(name: str, at: Node) -> Node:
     return substitute(from_sympy(to_sympy(call(name, Name("u"))).diff(symbol("u"))), {Name("u"): at})
 
 
-def _product(factors: Sequence[Node]) -> Node:
-    """With the signs in front."""
-    is_negative = sum(isinstance(each, Neg) for each in factors) % 2
-    product = multiply(each.operand if isinstance(each, Neg) else each for each in factors)
-    return -product if is_negative else product
-
-
 def _flat(formula: Node) -> Node:
     def flat(part: Node) -> Node:
         match part:
             case Mul(factors):
-                return _product(factors)
+                return times(*factors)
             case Add(terms):
                 return add(terms)
             case Neg(operand):

@@ -1,7 +1,8 @@
 """Shows that a condition cannot hold: that XᵀX is invertible, say, where X has more columns than rows."""
 
 from symbayes.algebra.matrices.algebra import MatrixAlgebra
-from symbayes.syntax.tree import ONE, Add, Call, Div, IndexRange, Mul, Neg, Node, Reduction, Rel, add
+from symbayes.syntax.tidying import count_of
+from symbayes.syntax.tree import Add, Call, Div, IndexRange, Mul, Neg, Node, Reduction, Rel, add
 from symbayes.syntax.walk import without_aliases
 
 
@@ -35,7 +36,7 @@ def _most_rank(algebra: MatrixAlgebra, matrix: Node) -> Node:
         case Mul(factors):
             bounds += (_most_rank(algebra, each) for each in algebra.shapes.split(factors)[1])
         case Reduction("sum" | "mean", body, IndexRange() as span):
-            bounds.append((span.high - span.low + ONE) * _most_rank(algebra, body))
+            bounds.append(count_of(span) * _most_rank(algebra, body))
     least = bounds[0]
     for each in (each for each in bounds[1:] if each != bounds[0]):
         least = each if algebra.sign(least - each).nonnegative else least

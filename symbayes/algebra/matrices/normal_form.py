@@ -16,6 +16,7 @@ from symbayes.algebra.matrices.polynomial import Polynomial, Word, atom, scalar,
 from symbayes.algebra.matrices.writing import written
 from symbayes.syntax.matrices import SCALAR, Shape, transpose
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     Add,
@@ -103,7 +104,7 @@ class NormalForm:
             case Reduction("sum", body, IndexRange() as span):
                 return sums.summed(self, body, span)
             case Reduction("mean", body, IndexRange() as span) if self.expands or not isinstance(body, Indexed):
-                return sums.summed(self, body, span).scaled(1 / sums.count(span))
+                return sums.summed(self, body, span).scaled(1 / to_sympy(count_of(span)))
             case Call(name, args) if (found := self._of_call(name, args, shape)) is not None:
                 return found
         return self.factor(node)

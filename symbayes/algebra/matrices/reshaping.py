@@ -11,6 +11,7 @@ import sympy
 from symbayes.algebra.matrices.polynomial import Polynomial, scalar, total
 from symbayes.algebra.matrices.writing import gathered
 from symbayes.syntax.matrices import transpose
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import Alias, Call, Indexed, IndexRange, Mul, Name, Node, Reduction
 from symbayes.syntax.walk import rewrite
 
@@ -40,7 +41,7 @@ def _in_means(part: Node, most: int) -> Node:
         return Mul(tuple(value if factor == element else transpose(value) for value, factor, element in triples))
 
     means = [Reduction("mean", each, span) for each in elements]
-    centre = (span.high - span.low + 1) * product(map(_held, means))
+    centre = count_of(span) * product(map(_held, means))
     deviations = product(each - mean for each, mean in zip(elements, means, strict=True))
     return _held(Reduction("sum", deviations, span)) + centre if elements[1:] else centre
 

@@ -13,15 +13,12 @@ from symbayes.algebra.bridge import symbol as symbol_named
 from symbayes.algebra.matrices import entrywise, linear
 from symbayes.algebra.matrices.polynomial import NotLinear, Polynomial, Word, atom, scalar, total
 from symbayes.syntax.matrices import SCALAR, Shape, transpose
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import ONE, Call, IndexRange, Name, Node, Reduction, call
 from symbayes.syntax.walk import mentions, substitute, walk
 
 if TYPE_CHECKING:
     from symbayes.algebra.matrices.normal_form import NormalForm
-
-
-def count(span: IndexRange) -> Expr:
-    return to_sympy(span.high) - to_sympy(span.low) + 1
 
 
 def summed(form: NormalForm, body: Node, span: IndexRange) -> Polynomial:
@@ -78,7 +75,7 @@ class _Sum:
     def _of_scalar(self, weight: Expr) -> Expr:
         form = self.form
         if weight == 1:
-            return count(self.span)
+            return to_sympy(count_of(self.span))
         if (entries := self._over_entries(weight)) is not None:
             return form.multiplied(form.monomial((transpose(call("ones", self.span.high)),)), entries).value
         loops, rest = self._loops(weight)

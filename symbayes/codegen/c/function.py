@@ -12,8 +12,8 @@ from symbayes.numeric.naming import Spelling
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Instruction, Let, Plan
 from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, TINY, is_growth
-from symbayes.numeric.terms import size_of
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -141,7 +141,7 @@ class CFunction(FormulaPrinter):
         yield from self.cleared()
         for span, samples in self.plan.samples.items():
             if span.low != ONE or not (isinstance(span.high, Name) or literal(span.high)):
-                raise self.refusal(f"a sample of size {plain(size_of(span))}: let its index run over 1..n")
+                raise self.refusal(f"a sample of size {plain(count_of(span))}: let its index run over 1..n")
             there = [f"in->{self.field(each.name)}" for each in samples]
             there += [f"{self.count(span.high)} > 0"] * isinstance(span.high, Name)
             yield self.unit.require_data(" && ".join(there))

@@ -6,7 +6,7 @@ from functools import partial
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, Opaque, indicator, to_sympy
-from symbayes.algebra.expansions import LOG, Expander, N, parts_of, small
+from symbayes.algebra.expansions import LOG, Expander, N, multiples_in, small
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO
 from symbayes.algebra.intervals import inside, range_of
@@ -145,7 +145,7 @@ class _Extreme:
 
     def _centre(self, one: _Term, within: Approximation) -> Expr:
         """The shift that completes a square in the density's exponent."""
-        parts = parts_of(within.expanded(lambda expander: expander.leading(one.density(self.way * within.n))).order)
+        parts = multiples_in(within.expanded(lambda expander: expander.leading(one.density(self.way * within.n))).order)
         return tidy(-self.way * parts.get(N, ZERO) / (2 * parts[N**2]), within.facts) if N**2 in parts else ZERO
 
     def _arrival(self, within: Approximation, scaled: Expr) -> Expr:
@@ -183,7 +183,7 @@ class _Tail:
     @classmethod
     def of(cls, height: Expr, order: Expr, within: Approximation) -> "_Tail":
         """From the density's leading term."""
-        parts = dict(parts_of(order))
+        parts = dict(multiples_in(order))
         power = parts.pop(LOG, ZERO)
         if not parts:
             within.work.prefer([Fact(-power - 1, ">")], within.space.facts)

@@ -28,6 +28,7 @@ from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import say
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import ONE, Alias, Call, Keyword, Node, Rel, call, equal, relation
 from symbayes.syntax.walk import mentions, names
 
@@ -56,7 +57,7 @@ class LinearModel:
 
     @property
     def size(self) -> Expr:
-        return sum_of(*(to_sympy(law.span.high - law.span.low + 1) if law.span else 1 for law in self.laws))
+        return sum_of(*(to_sympy(count_of(law.span)) if law.span else 1 for law in self.laws))
 
     @property
     def freedom(self) -> Expr:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from symbayes.algebra.matrices import MatrixAlgebra
 from symbayes.syntax.matrices import inverse, transpose
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     PI,
     ZERO,
@@ -69,4 +70,4 @@ class Density:
 def _product(factor: Node, span: IndexRange | None) -> Node:
     if span is None:
         return factor
-    return Reduction("prod", factor, span) if mentions(factor, (span.index,)) else factor ** (span.high - span.low + 1)
+    return Reduction("prod", factor, span) if mentions(factor, (span.index,)) else factor ** count_of(span)

@@ -18,6 +18,7 @@ from symbayes.derivation.builder import unsolved
 from symbayes.model.letters import unused
 from symbayes.syntax.matrices import SCALAR, Shape, identity, transpose
 from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     Add,
@@ -150,7 +151,7 @@ class Products:
                 return of(Mul((transpose(first), inside, *second)))
             case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not self.is_random(span):
                 own = replace(span, index=f"·{next(self._fresh)}")
-                scale = ONE if op == "sum" else Div(ONE, span.high if span.low == ONE else span.high - span.low + 1)
+                scale = ONE if op == "sum" else Div(ONE, count_of(span))
                 return self.times(
                     [Product(((scale,),), (), (own,))], of(substitute(body, {Name(span.index): Name(own.index)}))
                 )
@@ -297,7 +298,7 @@ def summed(body: Node, spans: Sequence[IndexRange]) -> Node:
     """Over ranges whose indices are given letters."""
     for span in reversed(spans):
         if not mentions(body, (span.index,)):
-            body = Mul((span.high if span.low == ONE else span.high - span.low + 1, body))
+            body = Mul((count_of(span), body))
             continue
         around = (part for part in walk(body) if isinstance(part, Reduction) and mentions(part, (span.index,)))
         letter = unused("ijkl", {*names(body), *(part.span.index for part in around)})

@@ -19,6 +19,7 @@ from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.matrices import cases, holds, points, size, value
 from symbayes.syntax.matrices import PROPERTIES, SCALAR, transpose
 from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     Alias,
@@ -123,7 +124,7 @@ class Drawer:
             widest = max((self._extent(each, env) for shape in self.model.shapes.values() for each in shape), default=1)
             lists = (part.items for each in self.conditions for part in walk(each) if isinstance(part, Group))
             widest = max((widest, *map(len, lists)))
-            groups = max((self._extent(span.high - span.low + 1, env) for span in self.labels.values()), default=1)
+            groups = max((self._extent(count_of(span), env) for span in self.labels.values()), default=1)
             least = max((groups * (widest + 1), *pool)) + 1 + turn % 2
             yield sizes | {name: least + at for at, name in enumerate(n for n in self.counts if n not in classes)}
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from symbayes.errors import TextError
-from symbayes.model.plates.indices import fresh_letter, plus, run_of, shifted
+from symbayes.model.plates.indices import fresh_letter, run_of, shifted
 from symbayes.model.statements import Statement
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Gather, ranges_in
+from symbayes.syntax.tidying import plus
 from symbayes.syntax.tree import DEFAULT_SPAN, ONE, ZERO, Call, Group, Indexed, IndexRange, Name, Node, Rel, node
 from symbayes.syntax.walk import literal, names
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from symbayes.model.letters import unused
-from symbayes.syntax.tree import Add, IndexRange, Name, Node, Reduction, add, node
+from symbayes.syntax.tree import Add, IndexRange, Name, Node, Reduction, node
 from symbayes.syntax.walk import literal, names, walk
 
 
@@ -26,17 +26,6 @@ def run_of(values: Sequence[Node]) -> IndexRange | None:
     numbers = [number for each in values if (number := literal(each)) is not None and number % 1 == 0]
     is_run = len(numbers) == len(values) and max(numbers) - min(numbers) == len(values) - 1
     return IndexRange("", node(min(numbers)), node(max(numbers))) if is_run else None
-
-
-def plus(formula: Node, shift: int) -> Node:
-    terms = formula.terms if isinstance(formula, Add) else (formula,)
-    number = shift + sum(literal(term) or 0 for term in terms)
-    return add((*(term for term in terms if literal(term) is None), node(number)))
-
-
-def length(span: IndexRange) -> Node:
-    low = literal(span.low)
-    return span.high - span.low + 1 if low is None else plus(span.high, 1 - int(low))
 
 
 def fresh_letter(taken: Container[str], liked: Sequence[str] = "klrsuv") -> str:

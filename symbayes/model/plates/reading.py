@@ -11,7 +11,7 @@ from symbayes.model.data import number_of
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.axes import Axes
 from symbayes.model.plates.cycles import require_no_cycle
-from symbayes.model.plates.indices import fresh_letter, plus, put, shifted
+from symbayes.model.plates.indices import fresh_letter, put, shifted
 from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, elements_in
 from symbayes.model.problem import Goal, Problem
 from symbayes.model.statements import GOALS, OBJECTIVES, OPTIMISATIONS, Statement
@@ -23,6 +23,7 @@ from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscri
 from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
+from symbayes.syntax.tidying import plus
 from symbayes.syntax.tree import (
     TWO,
     ZERO,

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from symbayes.syntax.matrices import Shape
 from symbayes.syntax.shapes import Shapes
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
@@ -31,7 +32,6 @@ from symbayes.syntax.tree import (
     add,
     call,
     multiply,
-    node,
 )
 from symbayes.syntax.walk import literal
 
@@ -43,13 +43,6 @@ _ENTRYWISE = ("held", "abs", "sign", "logaddexp", "log softmax", "lgamma", "weig
 class Term(NamedTuple):
     scalars: tuple[Node, ...]
     chain: tuple[Node, ...]
-
-
-def count_of(span: IndexRange) -> Node:
-    low, high = literal(span.low), literal(span.high)
-    if low is None:
-        return span.high - span.low + 1
-    return span.high + node(1 - low) if high is None else node(high - low + 1)
 
 
 def fold(op: str, rows: Node) -> Node:

@@ -8,10 +8,10 @@ from symbayes.errors import SymbayesError
 from symbayes.numeric import iteration
 from symbayes.numeric.embedded import groups, iterating
 from symbayes.numeric.matrices.evaluation import EMBEDDED, gathered
-from symbayes.numeric.matrices.forms import count_of
 from symbayes.numeric.matrices.function import MatrixCode
 from symbayes.numeric.matrices.tasks import Task, task_of
 from symbayes.numeric.numpy_code import executed
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import Indexed, Name, Node, Pow, call, node
 from symbayes.syntax.walk import names, rewrite
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Self
 
-from symbayes.numeric.matrices.forms import MANY, Forms, count_of
+from symbayes.numeric.matrices.forms import MANY, Forms
 from symbayes.numeric.matrices.least_squares import with_fits
 from symbayes.numeric.matrices.ordering import halves
 from symbayes.numeric.matrices.program import Code, Program
@@ -16,6 +16,7 @@ from symbayes.numeric.naming import identifier
 from symbayes.numeric.numpy_code import QUICKER, NumpyCode
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     ZERO,

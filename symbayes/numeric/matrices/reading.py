@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from symbayes.numeric.matrices.arrays import Arrays
-from symbayes.numeric.matrices.forms import count_of
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import IndexRange, Name, Node
 from symbayes.syntax.walk import literal, names
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from symbayes.derivation.result import Search
-from symbayes.numeric.matrices.forms import count_of
 from symbayes.numeric.matrices.program import Code
 from symbayes.numeric.matrices.writing import Writer
 from symbayes.numeric.naming import identifier
 from symbayes.numeric.refusals import Inexpressible
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import Indexed, Node, Pow
 from symbayes.syntax.walk import names
 

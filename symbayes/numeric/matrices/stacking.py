@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from symbayes.numeric.matrices.forms import Forms, count_of, fold, is_call
+from symbayes.numeric.matrices.forms import Forms, fold, is_call
 from symbayes.numeric.matrices.logarithms import logarithm
 from symbayes.numeric.matrices.updates import in_information_form
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.syntax.printing import plain
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     Add,

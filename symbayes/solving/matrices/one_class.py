@@ -11,9 +11,9 @@ from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Guard, Result, Solution
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
-from symbayes.numeric.matrices.forms import count_of
 from symbayes.solving.plates.results import mapped
 from symbayes.syntax.prose import say
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     ZERO,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
-from symbayes.model.plates.indices import fresh_name, length, put
+from symbayes.model.plates.indices import fresh_name, put
 from symbayes.model.plates.model import elements_in
 from symbayes.model.problem import Find, Problem
 from symbayes.model.questions import holds_unknowns
@@ -19,6 +19,7 @@ from symbayes.solving.plates.results import mapped, spoken_as
 from symbayes.solving.plates.simplex import Simplex
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import is_plainly
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ZERO,
     Alias,
@@ -216,7 +217,7 @@ class _Posterior:
         merged = substitute(relation(Group("()", variables) if members[1:] else shares[0], "~", law), short)
         last = [step.map(lambda part: substitute(part, short)) for step in solution.steps if _is_average(step)]
         result = mapped(solution.results[0], lambda part: substitute(part, same | values))
-        others = relation(length(simplex.along), ">", len(members))
+        others = relation(count_of(simplex.along), ">", len(members))
         needs += [others] * (not _is_polynomial(asked) and not is_plainly(others))
         return replace(result, conditions=(*result.conditions, *needs)), [Step(reason, merged), *last]
 

@@ -11,7 +11,7 @@ from symbayes.derivation.stages import Ordinary, Rows, Stage
 from symbayes.errors import SymbayesError, TextError
 from symbayes.model.contents import Contents
 from symbayes.model.families.catalogue import SPELLINGS
-from symbayes.model.plates.indices import fresh_letter, fresh_name, length, put, shift_of
+from symbayes.model.plates.indices import fresh_letter, fresh_name, put, shift_of
 from symbayes.model.plates.model import LOG_TERM, PlateLaw, elements_in
 from symbayes.model.problem import Problem
 from symbayes.model.statements import Statement
@@ -21,6 +21,7 @@ from symbayes.syntax.chances import both
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import INDICES
 from symbayes.syntax.reading.scope import Scope
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
@@ -280,7 +281,7 @@ def size_of(rows: Rows, letters: Sequence[Node], taken: Iterable[str]) -> Node:
         return Alias(element(fresh_letter({*taken}, "NMC"), *own), nested("sum", chosen, rows.spans))
     size: Node = ONE
     for span in reversed(rows.spans):
-        size = Reduction("sum", size, span) if mentions(size, [span.index]) else multiply((length(span), size))
+        size = Reduction("sum", size, span) if mentions(size, [span.index]) else multiply((count_of(span), size))
     return size
 
 

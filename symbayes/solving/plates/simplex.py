@@ -8,13 +8,14 @@ from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.step import Cue, Step
 from symbayes.model.families.law import WEIGHTED
-from symbayes.model.plates.indices import fresh_letter, length, plus, put
+from symbayes.model.plates.indices import fresh_letter, put
 from symbayes.model.plates.model import PlateLaw
 from symbayes.model.problem import Problem
 from symbayes.solving.plates.arrays import Arrays
 from symbayes.solving.plates.group import OneGroup, elements_of, keys_of, size_of
 from symbayes.syntax.chances import both
 from symbayes.syntax.prose import say
+from symbayes.syntax.tidying import count_of, plus
 from symbayes.syntax.tree import (
     CONST,
     ONE,
@@ -128,8 +129,8 @@ class Simplex:
     def total(self, term: Node) -> Node:
         """Along the vector, with a letter of its own."""
         if not mentions(term, [self.along.index]):
-            size, each = literal(length(self.along)), literal(term)
-            return length(self.along) * term if size is None or each is None else node(size * each)
+            size, each = literal(count_of(self.along)), literal(term)
+            return count_of(self.along) * term if size is None or each is None else node(size * each)
         taken = {
             *self.problem.order,
             *names(self.member),
@@ -178,7 +179,7 @@ class Simplex:
             extra = self.concentration
             weight = add((weight, plus(extra, -1)))
             in_all = (
-                self.total(extra) - length(self.along)
+                self.total(extra) - count_of(self.along)
                 if mentions(extra, [self.along.index])
                 else self.total(plus(extra, -1))
             )

@@ -21,6 +21,7 @@ from symbayes.syntax.printing.printer import (
     whole_sample,
 )
 from symbayes.syntax.printing.runs import with_runs_cut
+from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     ONE,
     TWO,
@@ -317,7 +318,7 @@ class TextbookPrinter(Printer):
         if op in ("mean", "median") and (sample := whole_sample(node)):
             return self.symbol(sample, "bar") if op == "mean" else self.text(Call(op, (Name(sample),))), ATOM
         if op == "mean" and isinstance(span, IndexRange):
-            size = span.high if span.low == ONE else span.high + 1 if span.low == ZERO else span.high - span.low + 1
+            size = count_of(span)
             return self.print(Mul((Div(ONE, size), Reduction("sum", body, span))))
         if op in ("all", "any") and not _is_event(body):
             quantifier = self.words(" for all " if op == "all" else " for some ")
