@@ -10,7 +10,7 @@ from typing import Any
 from symbayes.errors import SymbayesError, TextError
 from symbayes.files import read_text
 from symbayes.model import data
-from symbayes.model.plates.reading import datum
+from symbayes.model.arrays import datum
 from symbayes.model.read import read_problem
 from symbayes.solving import Solved, solve
 from symbayes.solving.data import with_numbers

@@ -1,7 +1,7 @@
 """A problem's statements with their names settled, sorted by what they say."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from dataclasses import replace
 from functools import partial, reduce
@@ -78,6 +78,7 @@ class Contents:
         self.hidden: dict[str, int] = {}  # with the place of the statement that hides each
         self.declared: dict[str, set[str]] = {"continuous": set(), "discrete": set()}
         self.data: list[tuple[Node, Node]] = []
+        self.data_places: dict[tuple[str, ...], int] = {}
         self.varied: list[Node] = []  # whose data each variant draws
         self.fixed: dict[str, Node] = {}
         self.loads: list[Source] = []
@@ -134,6 +135,10 @@ class Contents:
     def indices_and_sizes(self) -> set[str]:
         return {name for span in self.scope.samples.values() for name in (span.index, *names(span))}
 
+    def about_data(self, target: Node) -> AbstractContextManager[None]:
+        at = self.data_places.get(names(target)[:1])
+        return nullcontext() if at is None else located(self.text, at)
+
     def put_in(self, defined: Node, meaning: Node) -> None:
         name = names(defined)[0]
         noises = [law for law in self.laws if law.span and mentions(meaning, law.names)]
@@ -169,7 +174,8 @@ class Contents:
             self.varied.append(resolve(statement.nodes[0]))
             return
         if statement.kind == "data":
-            self.data.append((resolve(statement.nodes[0]), statement.nodes[1]))
+            self.data.append((target := resolve(statement.nodes[0]), statement.nodes[1]))
+            self.data_places[names(target)[:1]] = statement.at
             return
         nodes = tuple(part for node in statement.nodes for part in self.members(node, resolve))
         given = tuple(part for node in statement.given for part in self.members(node, resolve))

@@ -1,8 +1,8 @@
 """The numbers of a problem: `data x = [1.2, 0.4], a = 2`, and those that come from outside its text."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import AbstractContextManager, nullcontext, suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -18,6 +18,7 @@ from symbayes.syntax.reading.tokens import OPENING
 from symbayes.syntax.tree import TWO, Group, Indexed, Name, Neg, Node, Operator, Pow, Reduction, Text, call
 from symbayes.syntax.walk import items_in, literal, mentions, names, outermost, rewrite, walk
 
+About = Callable[[Node], AbstractContextManager[object]]  # points an error at where a name is given its data
 _EXAMPLE = "data x = [1.2, 0.4]"
 
 
@@ -95,28 +96,31 @@ def _item(parser: Parser) -> Node:
     return item
 
 
-def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope) -> dict[str, Any]:
+def numbers_of(assignments: Iterable[tuple[Node, Node]], scope: Scope, about: About = nullcontext) -> dict[str, Any]:
     """The data by name. Letters stand for the numbers that other assignments give them."""
     typed: dict[str, Node] = {}
     for target, given in assignments:
-        if isinstance(target, Pow) and target.exponent == TWO:
-            target, given = target.base, call("sqrt", given)
-        if isinstance(target, Name) and not names(target):
-            raise SymbayesError(f"{target.id} has a meaning of its own, and takes no data. Use another name.")
-        if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
-            raise SymbayesError(cannot(f"take an element or a formula such as {plain(target)} as data", _EXAMPLE))
-        name = names(target)[0]
-        if any(isinstance(each, Group) for each in given.children()):
-            raise SymbayesError(f"{name} is given rows of numbers, but has no second index, as {name}[i, j] has.")
-        if typed.setdefault(name, given) != given:
-            raise SymbayesError(f"{name} is given two different values.")
+        with about(target):
+            if isinstance(target, Pow) and target.exponent == TWO:
+                target, given = target.base, call("sqrt", given)
+            if isinstance(target, Name) and not names(target):
+                raise SymbayesError(f"{target.id} has a meaning of its own, and takes no data. Use another name.")
+            if not (isinstance(target, Name) or (isinstance(target, Indexed) and isinstance(target.index, Name))):
+                raise SymbayesError(cannot(f"take an element or a formula such as {plain(target)} as data", _EXAMPLE))
+            name = names(target)[0]
+            if any(isinstance(each, Group) for each in given.children()):
+                raise SymbayesError(f"{name} is given rows of numbers, but has no second index, as {name}[i, j] has.")
+            if typed.setdefault(name, given) != given:
+                raise SymbayesError(f"{name} is given two different values.")
     data: dict[str, Any] = {}
     for name, given in list(typed.items()):
-        if letters := _letters(given):
-            data |= _from_letters(name, letters, typed, scope)
+        with about(Name(name)):
+            if letters := _letters(given):
+                data |= _from_letters(name, letters, typed, scope)
     for name, given in typed.items():
-        if name not in data:
-            data[name] = tuple(map(number_of, given.items)) if isinstance(given, Group) else number_of(given)
+        with about(Name(name)):
+            if name not in data:
+                data[name] = tuple(map(number_of, given.items)) if isinstance(given, Group) else number_of(given)
     return {name: number for name, number in data.items() if number is not None}
 
 
@@ -214,21 +218,24 @@ def as_given(datum: Any) -> Any:
     return real(datum) if isinstance(datum, Fraction) and as_short_fraction(datum) is None else datum
 
 
-def checked(data: Mapping[str, Any], scope: Scope) -> dict[str, Any]:
+def checked(data: Mapping[str, Any], scope: Scope, about: About = nullcontext) -> dict[str, Any]:
     """The data under the problem's own names, with each sample's size."""
     known = (*scope.names, *(f"{name}_new" for name in scope.names), *sorted(scope.points))
     result: dict[str, Any] = {}
     for typed, given in data.items():
-        name = declared_name(typed, known)
-        if name not in known:
-            hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names)}."
-            raise SymbayesError(f"data are given for {name}, which is not in the problem.{hint}")
-        if isinstance(given, Sized) != (name in scope.samples):
-            shape = (
-                "a sample: give a list, as in [1, 0]" if name in scope.samples else f"one number: a sample is {name}[i]"
-            )
-            raise SymbayesError(f"{name} is {shape}.")
-        result[name] = given
+        with about(Name(typed)):
+            name = declared_name(typed, known)
+            if name not in known:
+                hint = did_you_mean(name, scope.names) or f" Its names are {', '.join(scope.names)}."
+                raise SymbayesError(f"data are given for {name}, which is not in the problem.{hint}")
+            if isinstance(given, Sized) != (name in scope.samples):
+                shape = (
+                    "a sample: give a list, as in [1, 0]"
+                    if name in scope.samples
+                    else f"one number: a sample is {name}[i]"
+                )
+                raise SymbayesError(f"{name} is {shape}.")
+            result[name] = given
     for name, span in scope.samples.items():
         if name in result and (low := literal(span.low)) is not None:
             last = low + len(result[name]) - 1

@@ -71,6 +71,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
     scope = replace(scope, base=base_of(contents.goals[-1].nodes[0]) if contents.goals else None)
     scope = replace(scope, points=_points(whole.goals) - {*scope.names})
     typed = {each: given for each, given in contents.data if data.is_summary(each, scope)}
+    numbers = data.numbers_of((each for each in contents.data if each[0] not in typed), scope, contents.about_data)
     problem = Problem(
         text=contents.text,
         title=contents.title,
@@ -93,7 +94,7 @@ def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, No
         timeline=timeline,
         loads=tuple(contents.loads),
         tables=contents.tables,
-        data=data.checked(data.numbers_of((each for each in contents.data if each[0] not in typed), scope), scope),
+        data=data.checked(numbers, scope, contents.about_data),
         summaries=data.summaries_of(typed, scope, names(*(each for each, _ in contents.data if each not in typed))),
         model=model,
         scope=scope,

@@ -12,20 +12,7 @@ from symbayes.errors import LimitError
 from symbayes.model.problem import Prove, Structure
 from symbayes.syntax.evaluation import MP, Environment, Unbound, Undefined, Unevaluable, holds, real, value
 from symbayes.syntax.evaluation.numbers import ABSORPTIONS
-from symbayes.syntax.tree import (
-    CONST,
-    INFINITY,
-    PI,
-    Alias,
-    ArgMax,
-    Limit,
-    Logic,
-    Node,
-    Operator,
-    Reduction,
-    Rel,
-    equal,
-)
+from symbayes.syntax.tree import CONST, INFINITY, PI, Alias, ArgMax, Limit, Logic, Node, Operator, Reduction, Rel, equal
 from symbayes.syntax.walk import has_cases, has_operator, mentions, names, rewrite, walk, without_aliases
 from symbayes.verify import equations, laws, maximisers, relations, statistics
 from symbayes.verify.findings import Breach, Finding, gravest

@@ -55,9 +55,8 @@ def _of_table(name: str, outcomes: list[tuple[Number, Number]], level: Number) -
     values = sorted({value for value, _ in outcomes}, key=real)
     masses = [quotient(total(weight for other, weight in outcomes if other == value), whole) for value in values]
     if name == "Mode":
-        first, *others = (
-            value for value, mass in zip(values, masses, strict=True) if close(mass, max(masses, key=real))
-        )
+        top = max(masses, key=real)
+        first, *others = (value for value, mass in zip(values, masses, strict=True) if close(mass, top))
         if others:
             raise Undefined("several modes")
         return first

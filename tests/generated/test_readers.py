@@ -212,12 +212,14 @@ def test_a_fault_of_the_checker_fails_a_test_but_never_stops_a_class(module, par
     ("text", "message"),
     [
         ("x[i] ~ Bernoulli(p); data pi = 1", "meaning of its own"),
+        ("x[i] ~ Poisson(r)\ndata n = 2\ndata q = 1", "line 3: data are given for q"),
+        ("x[i] ~ Poisson(r)\ndata x = [1, r]\ndata n = 2", "line 2: The data must be numbers"),
         ("Y0 ~ Normal(0, 1); find E[Y40];" + "".join(f"Y{k + 1} = Y{k}*(1 - Y{k});" for k in range(40)), "too long"),
         ("X ~ pmf({" + ", ".join(f"{k}: 1/2000" for k in range(2000)) + "}); find E[X]", "too deep"),
         ("x[i] ~ Normal(mu, 1) " + "weighted by w[i] " * 2000, "once"),
         ("find E[X] " + "“a " * 20_000, "line 1"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_awkward_problems_are_refused(text, message):
     with pytest.raises(symbayes.SymbayesError, match=message):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from symbayes.errors import SymbayesError
+from symbayes.model.arrays import data_of, empty_problem, named, stated, typed_goals
 from symbayes.model.contents import located
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.families.construction import is_bare_square
@@ -16,11 +17,9 @@ from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.matrices.noises import defined_by, with_noises_as_laws
 from symbayes.model.matrices.samples import declaration, samples_of
 from symbayes.model.optimisation import only_objective
-from symbayes.model.plates.reading import data_of, empty_problem
 from symbayes.model.problem import Goal, Problem
 from symbayes.model.statements import GOALS, OBJECTIVES, OPTIMISATIONS, Statement
 from symbayes.model.symbols import ancestors
-from symbayes.model.typed_goals import typed_goals
 from symbayes.syntax.matrices import MATRIX_FAMILIES, PROPERTIES, SCALAR, Shape
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.drafts import Subscript, spelling
@@ -177,12 +176,6 @@ def _putter(definitions: Mapping[Node, Node]) -> Callable[[Node], Node]:
 def _model(
     statements: Sequence[Statement], definitions: dict[Node, Node], shapes: Shapes, scope: Scope, text: str
 ) -> MatrixModel:
-    def stated(kind: str) -> tuple[Node, ...]:
-        return tuple(root for each in statements if each.kind == kind for root in each.nodes)
-
-    def named(kind: str) -> frozenset[str]:
-        return frozenset(name for each in stated(kind) for name in names(each)[:1])
-
     laws = tuple(_laws(statements, shapes, scope, text))
     is_independence = [each.kind == "independent" and not (each.given or each.span) for each in statements]
     others = (each for each, is_plain in zip(statements, is_independence, strict=True) if not is_plain)
@@ -192,13 +185,16 @@ def _model(
         shapes=shapes.of_names,
         samples=scope.samples,
         laws=laws,
-        log_likelihoods=(*stated("loglikelihood"), *(call("log", each) for each in stated("likelihood"))),
-        facts=tuple(link for fact in stated("fact") for link in _links(fact)),
+        log_likelihoods=(
+            *stated(statements, "loglikelihood"),
+            *(call("log", each) for each in stated(statements, "likelihood")),
+        ),
+        facts=tuple(link for fact in stated(statements, "fact") for link in _links(fact)),
         independent=tuple(each.nodes for each, is_plain in zip(statements, is_independence, strict=True) if is_plain),
         definitions=definitions,
-        constants=named("constant"),
-        random=_random(statements, laws, named("random"), named("constant"), shapes),
-        hidden=named("hidden"),
+        constants=named(statements, "constant"),
+        random=_random(statements, laws, named(statements, "random"), named(statements, "constant"), shapes),
+        hidden=named(statements, "hidden"),
         others=tuple(each for each in others if each.kind not in _UNDERSTOOD or (each.kind == "law" and each.given)),
     )
 
@@ -255,8 +251,8 @@ def _random(
     ]
     sizes = {*names(*(size for shape in shapes.of_names.values() for size in shape))}
     inside = [[name for name in each if name not in sizes] for each in inside]
-    stated = (part for each in statements if each.kind == "fact" for part in each.parts if part in operators)
-    random.update(name for part in stated if len(own := names(part)) == 1 for name in own if name not in constants)
+    given = (part for each in statements if each.kind == "fact" for part in each.parts if part in operators)
+    random.update(name for part in given if len(own := names(part)) == 1 for name in own if name not in constants)
     if not laws:
         random.update(name for each in inside for name in each if name[0].isupper())
         for each in sorted(inside, key=len):
@@ -288,7 +284,7 @@ def _with_data_named(model: MatrixModel, root: Node) -> Node:
     if not model.is_data(_DATA) or any(mentions(each, model.random) for each in model.definitions.values()):
         return root
 
-    def named(part: Node) -> Node:
+    def spelt_out(part: Node) -> Node:
         match part:
             case Operator(_, args, given) if _DATA in given and (data := model.observed(names(*args))):
                 return replace(part, given=tuple(own for each in given for own in (data if each == _DATA else (each,))))
@@ -296,7 +292,7 @@ def _with_data_named(model: MatrixModel, root: Node) -> Node:
                 return Call("Evidence", model.observed())
         return part
 
-    return rewrite(root, named)
+    return rewrite(root, spelt_out)
 
 
 def _goals(statements: Sequence[Statement], model: MatrixModel, text: str) -> tuple[Goal, ...]:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from symbayes.errors import SymbayesError, TextError
-from symbayes.model.contents import Contents, located
-from symbayes.model.data import number_of
+from symbayes.model.arrays import data_of, empty_problem, named, stated, typed_goals
+from symbayes.model.contents import located
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.model.plates.axes import Axes
 from symbayes.model.plates.cycles import require_no_cycle
@@ -15,30 +13,14 @@ from symbayes.model.plates.indices import fresh_letter, put, shifted
 from symbayes.model.plates.model import ON_SIMPLEX, PlateLaw, PlateModel, elements_in
 from symbayes.model.problem import Goal, Problem
 from symbayes.model.statements import GOALS, OBJECTIVES, OPTIMISATIONS, Statement
-from symbayes.model.typed_goals import typed_goals
-from symbayes.model.views import whole_problem
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading.arrays import ArrayResolver
-from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in, spelling
+from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript, ranges_in
 from symbayes.syntax.reading.missing import cannot
 from symbayes.syntax.reading.scope import Scope
 from symbayes.syntax.relations import elementary, is_plainly
 from symbayes.syntax.tidying import plus
-from symbayes.syntax.tree import (
-    TWO,
-    ZERO,
-    Call,
-    Group,
-    Indexed,
-    IndexRange,
-    Name,
-    Node,
-    Pow,
-    Rel,
-    Text,
-    element,
-    relation,
-)
+from symbayes.syntax.tree import TWO, ZERO, Call, Group, Indexed, IndexRange, Name, Node, Pow, Rel, element, relation
 from symbayes.syntax.walk import CONSTANTS, has_operator, literal, mentions, names, rewrite, walk
 
 
@@ -59,21 +41,6 @@ def plate_problem(text: str, title: str | None, parsed: Sequence[Statement]) -> 
     data = model.stated_sizes | data_of(parsed, text)
     scope = replace(scope, names=tuple(dict.fromkeys((*reader.order, *model.sizes))))
     return replace(empty_problem(text), title=title, goals=reader.goals(model), data=data, scope=scope, plates=model)
-
-
-def data_of(statements: Sequence[Statement], text: str) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for statement in (each for each in statements if each.kind == "data"):
-        with located(text, statement.at):
-            for name, given in datum(*statement.nodes).items():
-                if data.setdefault(name, given) != given:
-                    raise SymbayesError(f"{name} is given two different values.")
-    return data
-
-
-def empty_problem(text: str) -> Problem:
-    """One that states nothing."""
-    return whole_problem(Contents(text, None, Scope(), [Statement("find", 0, (ZERO,))], Path()))
 
 
 def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
@@ -98,8 +65,8 @@ def _with_elements(statements: list[Statement], text: str) -> list[Statement]:
         if written.name not in ON_SIMPLEX or not fits or not isinstance(variable := variables[0], Name | Indexed):
             raise SymbayesError("a list with `for` is what Categorical, Multinomial or Dirichlet takes, and no more.")
         own, base = (variable.indices, variable.base) if isinstance(variable, Indexed) else ((), variable.id)
-        stated = (root for each in statements for root in each.nodes if getattr(root, "name", "") != "Posterior")
-        widths = {len(part.indices) for part in elements_in(*stated) if part.base == base}
+        roots = (root for each in statements for root in each.nodes if getattr(root, "name", "") != "Posterior")
+        widths = {len(part.indices) for part in elements_in(*roots) if part.base == base}
         last = Name(lists[0].index or "")
         if written.name == "Categorical" or (own[-1:] == (last,) and widths == {len(own)}):
             return law
@@ -260,24 +227,20 @@ class _Reader:
     def model(self, labels: dict[str, IndexRange]) -> PlateModel:
         for name in {law.name for law in self.laws}.intersection(names(each)[0] for each in self.definitions):
             raise SymbayesError(f"{name} has both a law and a definition. Give it one.")
-        self.statements = [each.map(self.expanded) for each in self.statements]
-
-        def stated(kind: str) -> tuple[Node, ...]:
-            return tuple(node for each in self.statements if each.kind == kind for node in each.nodes)
-
-        def named(kind: str) -> frozenset[str]:
-            return frozenset(names(each)[0] for each in stated(kind))
-
+        self.statements = statements = [each.map(self.expanded) for each in self.statements]
         understood = (*GOALS, *OBJECTIVES, "fact", "constant", "hidden", "real")
         return PlateModel(
             laws=tuple(law.map(self.expanded) for law in self.laws),
-            likelihoods=(*stated("likelihood"), *(Call("exp", (each,)) for each in stated("loglikelihood"))),
-            facts=stated("fact"),
+            likelihoods=(
+                *stated(statements, "likelihood"),
+                *(Call("exp", (each,)) for each in stated(statements, "loglikelihood")),
+            ),
+            facts=stated(statements, "fact"),
             axes=self.scope.axes,
             labels=labels,
             definitions=self.definitions,
-            constants=named("constant"),
-            hidden=named("hidden"),
+            constants=named(statements, "constant"),
+            hidden=named(statements, "hidden"),
             others=tuple(each for each in self.statements if each.kind not in understood),
         )
 
@@ -290,21 +253,3 @@ class _Reader:
 def _lags(law: PlateLaw, letter: str) -> list[int]:
     shifts = (shifted(at) for each in elements_in(law.written) if each.base == law.name for at in each.indices)
     return [shift for own, shift in shifts if own == letter and shift]
-
-
-def datum(target: Node, given: Node) -> dict[str, Any]:
-    """Numbers as fractions, labels as text, and lists as tuples."""
-
-    def value(part: Node) -> Any:
-        if isinstance(part, Group):
-            return tuple(map(value, part.items))
-        if isinstance(part, Text):
-            return part.text
-        return part.id if isinstance(part, Name) and names(part) else number_of(part)
-
-    if isinstance(target, Pow) and target.exponent == TWO and not isinstance(given, Group):
-        target, given = target.base, Call("sqrt", (given,))
-    is_whole = isinstance(target, Indexed) and all(isinstance(each, Name) for each in target.indices)
-    if not (name := names(target)[0] if is_whole else spelling(target)):
-        raise SymbayesError("give each name its data whole, as in data y = [[1.2, 0.4], [2.0, 1.1]].")
-    return {name: value(given)}

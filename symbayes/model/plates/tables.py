@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from symbayes.errors import SymbayesError, TextError
+from symbayes.model.arrays import data_of, empty_problem
 from symbayes.model.contents import Contents, located
 from symbayes.model.families.law import WEIGHTED
 from symbayes.model.plates.indices import fresh_letter, fresh_name, run_of
 from symbayes.model.plates.model import PlateLaw, PlateModel
-from symbayes.model.plates.reading import data_of, empty_problem
 from symbayes.model.problem import Estimate, Problem
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import parents_first

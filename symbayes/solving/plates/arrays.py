@@ -6,8 +6,8 @@ from dataclasses import replace
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Ordinary, Stage
+from symbayes.model.arrays import empty_problem
 from symbayes.model.plates.indices import fresh_name
-from symbayes.model.plates.reading import empty_problem
 from symbayes.model.problem import Find, Problem
 from symbayes.solving.plates.group import OneGroup
 from symbayes.syntax.printing import plain

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import permutations, product
 
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.syntax.evaluation import MP, Environment, Undefined, Unevaluable, Value, real
@@ -25,7 +25,7 @@ def stated_moments(model: MatrixModel) -> dict[tuple[str, str], Node]:
     """By "E" or "Cov", and the variable's name."""
     found: dict[tuple[str, str], Node] = {}
     for fact in model.facts:
-        for sides in (fact.terms, fact.terms[::-1]) if isinstance(fact, Rel) and fact.ops == ("=",) else ():
+        for sides in permutations(fact.terms) if isinstance(fact, Rel) and fact.ops == ("=",) else ():
             match sides:
                 case Operator("E" | "Var" | "Cov" as kind, (Name(name),), ()), other if not has_operator(other):
                     found["E" if kind == "E" else "Cov", name] = other

@@ -119,12 +119,14 @@ class Cells:
     def law(self, law: PlateLaw, place: Place) -> Law:
         written, variables, shift = law.written, [law.variable], 0
         if vector := law.vector:
-            entries = [{vector.span.index: node(each[vector.span.index])} for each in self._entries(vector, place)]
+            span = vector.span
+            assert isinstance(span, IndexRange)
+            entries = [{span.index: node(each[span.index])} for each in self.places((span,), place)]
             written = Call(written.name, (*written.args[:-1], *(put(vector.body, each) for each in entries)))
             if written.name != "Categorical":
                 variables = [put(law.variable, each) for each in entries]
             else:  # whose values are otherwise counted from 1
-                shift = 1 - int(self._number(next(vector.span.children()), place))
+                shift = 1 - int(self._number(span.low, place))
         built = build_law(
             written.map(lambda arg: self.written(arg, place)), tuple(self.written(each, place) for each in variables)
         )
@@ -132,10 +134,6 @@ class Cells:
             built = built.map(partial(substitute, replacements={built.variable: built.variable + shift}))
         clauses = (each.map(lambda part: self.written(part, place)) for each in law.statement.given)
         return replace(built, clauses=tuple(each for each in clauses if isinstance(each, Keyword)))
-
-    def _entries(self, vector: Reduction, place: Place) -> Iterator[Place]:
-        assert isinstance(vector.span, IndexRange)
-        return self.places((vector.span,), place)
 
     def _number(self, formula: Node, place: Place) -> Fraction:
         found: Fraction = value(self.written(formula, place), self.env)
