@@ -26,17 +26,27 @@ def provably_equal(first: Node | Expr, second: Node | Expr, facts: Facts) -> boo
     a, b = (to_sympy(each) if isinstance(each, Node) else each for each in (first, second))
     if a == b or is_zero(without_means(a - b)):
         return True
-    a, b = canonical(a, facts), canonical(b, facts)
+    typed, (a, b) = (a, b), (canonical(a, facts), canonical(b, facts))
     if is_zero(a - b):
         return True
     side = sign(a, facts).side
-    if side == 0 or side != sign(b, facts).side:
-        return False
-    if is_zero(canonical(a**2 - b**2, facts)):
+    are_alike = side != 0 and side == sign(b, facts).side
+    agree_in_sign = are_alike or any(_differ_in_roots(*pair, facts) for pair in (typed, (a, b)))
+    if agree_in_sign and is_zero(canonical(a**2 - b**2, facts)):
         return True
-    if not (a.has(sympy.exp) and all(sign(side * each, facts).positive for each in (a, b))):
+    if not (are_alike and a.has(sympy.exp) and all(sign(side * each, facts).positive for each in (a, b))):
         return False
     return is_zero(canonical(log_of(factored(side * a), facts) - log_of(factored(side * b), facts), facts))
+
+
+def _differ_in_roots(a: Expr, b: Expr, facts: Facts) -> bool:
+    """Whether they are alike but for positive factors and square roots, and so have one sign."""
+    own = [product_of(*(f for f in sympy.Mul.make_args(each) if not _is_root(f))) for each in (a, b)]
+    return own != [a, b] and not is_zero(own[1]) and sign(factored(own[0] / own[1]), facts).nonnegative
+
+
+def _is_root(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp.q == 2)
 
 
 def canonical(expr: Expr, facts: Facts) -> Expr:

@@ -46,7 +46,17 @@ from symbayes.syntax.tree import (
     Rel,
     equal,
 )
-from symbayes.syntax.walk import CONSTANTS, items_in, literal, mentions, names, substitute, walk, without_indices
+from symbayes.syntax.walk import (
+    CONSTANTS,
+    has_operator,
+    items_in,
+    literal,
+    mentions,
+    names,
+    substitute,
+    walk,
+    without_indices,
+)
 
 
 @contextmanager
@@ -90,6 +100,7 @@ class Contents:
         self.places: dict[str, int] = {}  # of the law of each name
         self.order: dict[str, None] = {}
         self.elementwise: dict[Node, Node] = {}  # `mu[i] = a + b*t[i]` and `sigma^2 = 4`, which are simply put in
+        self.only_proves = all(each.kind != "find" for each in statements)
         self.processes = processes_in(statements, scope.samples)
         self.repeated: list[Repeated] = []  # the statements about those, until they are written out
         optimisation = optimisation_in(statements, text)
@@ -321,6 +332,9 @@ class Contents:
         # `Z = X - E[X]` is a variable, as X stands outside its mean too.
         outside = names(substitute(meaning, dict.fromkeys(operators, ONE)))
         is_statistic |= any(Name(each) in part.args for part in operators for each in outside)
+        # Nobody states a probability by its logarithm in order to prove something: that names a log Bayes factor.
+        logarithms = (part for part in walk(meaning) if isinstance(part, Call) and part.name == "log")
+        is_statistic |= self.only_proves and any(map(has_operator, logarithms))
         return is_new and is_statistic and not any(isinstance(part, Group) for part in walk(meaning))
 
     def fixes_square(self, meaning: Node) -> bool:

@@ -1,5 +1,7 @@
 """Turns the statements that ask for something into goals, and says which of them are about a statistical model."""
 
+from dataclasses import replace
+
 from symbayes.errors import SymbayesError
 from symbayes.model.contents import Contents, located
 from symbayes.model.families.law import TYPED
@@ -10,11 +12,40 @@ from symbayes.model.statements import Statement
 from symbayes.model.symbols import ancestors
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ZERO, Call, Choice, Indexed, Logic, Name, Node, Operator, Reduction, Rel
+from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import has_operator, literal, mentions, names, rewrite, walk
 
 CURVES = ("Likelihood", "LogLikelihood", "Prior", "Posterior")
 _MOST_WRITTEN_OUT = 6  # elements of a sample of stated size
 _WITHOUT_LAW_OF_SUM = ("DiscreteUniform", "Hypergeometric", "Categorical")
+
+
+def name_the_data(contents: Contents) -> None:
+    """After a bar, a D of which nothing is stated stands for the observations of a model with a prior."""
+    if not (letters := _data_letters(contents)) or contents.likelihoods:
+        return
+    laws = contents.expanded_laws()
+    parameters = {name for law in laws for name in names(law.stated) if name not in law.names}
+    priors = [law for law in laws if law.span is None and not parameters.isdisjoint(law.names)]
+    seen = [Name(name) for law in laws if law not in priors for name in law.names if name not in contents.hidden]
+
+    def named(part: Node) -> Node:
+        if not isinstance(part, Operator):
+            return part
+        meant = (seen if isinstance(each, Name) and each.id in letters else [each] for each in part.given)
+        return replace(part, given=tuple(dict.fromkeys(own for each in meant for own in each)))
+
+    if priors and seen:
+        contents.goals = [replace(each, nodes=tuple(rewrite(e, named) for e in each.nodes)) for each in contents.goals]
+
+
+def _data_letters(contents: Contents) -> frozenset[str]:
+    operators = (part for goal in contents.goals for part in goal.parts if isinstance(part, Operator))
+    if not (typed := DATA.intersection(each.id for part in operators for each in part.given if isinstance(each, Name))):
+        return typed
+    members = (each for structure in contents.structures for each in (*structure.members, *structure.given))
+    stated = (*contents.facts, *contents.definitions.values(), *members, *(law.stated for law in contents.laws))
+    return typed.difference(names(*stated), contents.places, contents.definitions, contents.ranges, contents.random)
 
 
 def needs_model(contents: Contents) -> bool:
@@ -25,7 +56,11 @@ def needs_model(contents: Contents) -> bool:
         return True
     asked = contents.expanded(last.nodes[0])
     if last.kind == "prove":
-        return is_about_model(asked) or (has_limit(asked) and _is_about_data(asked, contents))
+        is_posterior = bool(contents.likelihoods and _data_letters(contents))
+        laws = (each for each in walk(asked) if isinstance(each, Operator) and each.name == "Law")
+        is_of_law = has_limit(asked) or any(each.given for each in laws)
+        is_predictive = any(f"{name}_new" in names(asked) for name in contents.places)
+        return is_posterior or is_predictive or is_about_model(asked) or (is_of_law and _is_about_data(asked, contents))
     return bool(contents.estimates or contents.likelihoods) or is_about_model(asked) or _is_about_data(asked, contents)
 
 

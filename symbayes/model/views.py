@@ -54,6 +54,7 @@ def restated(problem: Problem, goal: Goal, known: Mapping[str, Node] | None = No
 def view_of(whole: Contents, statements: list[Statement], known: Mapping[str, Node] | None = None) -> Problem:
     contents = whole.with_goals(statements, known or {})
     timeline = write_out(contents)
+    goals.name_the_data(contents)
     has_model = goals.needs_model(contents)
     contents.settle_constants(as_data=has_model)
     if not TRUTH.keys().isdisjoint(contents.order):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sympy
 
 from symbayes.algebra.bridge import symbol
+from symbayes.algebra.factoring import factored
 from symbayes.algebra.signs import sign
 from symbayes.derivation.step import Step
 from symbayes.proofs.averaging import Averaging
@@ -264,14 +265,18 @@ class Lemmas:
         if has_operator(self.target) or not any(each.name == "log" for each in subtrees(Call, self.target)):
             return
         average = next(iter(self.averaged), None)
-        bounds = []
+        bounds, logarithms, rest = [], [], sympy.S.Zero
         for weight, ratio in weighted_logarithms(context.expr(self.target), context.signs):
             w, r = context.node(weight), context.node(ratio)
             if not (context.sign(w).nonnegative and context.sign(r).positive):
                 return
             bounds.append(w * (call("log", r) - 1 + context.node(1 / ratio)))
+            logarithms.append(w * call("log", r))
+            rest += weight / ratio - weight
         if bounds:
             found = certified(add(bounds), "The function log is {} at 1. So ln r ≥ 1 − 1/r.", _TANGENT[-1])
+            if bounds[1:] and (gathered := add((*logarithms, context.node(factored(rest))))) != found.node:
+                found = certified(gathered, "Gather the terms that have no logarithm.", after=found.steps)
             yield averaged(average, found) if average else Lemma.of(found)
 
 

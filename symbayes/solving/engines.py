@@ -10,7 +10,7 @@ from symbayes.derivation.result import Solution, Status
 from symbayes.model.problem import Estimate, Find, Problem, Prove, asked_in
 from symbayes.model.questions import has_limit, has_summary, is_about_model
 from symbayes.syntax.information import has_logarithmic_sum, measures_in
-from symbayes.syntax.tree import Add, Derivative, Div, Indexed, Logic, Name, Node, Num, Operator, Reduction, Rel
+from symbayes.syntax.tree import Add, Derivative, Div, Indexed, Logic, Name, Node, Num, Operator, Pow, Reduction, Rel
 from symbayes.syntax.walk import has_operator, names, walk
 
 Engine: TypeAlias = Callable[[], Solution]
@@ -54,6 +54,7 @@ def engines(
 
             by_values = partial(proofs.by_values, problem, goal, partial(ask, problem))
             yield from (partial(proofs.by_information, problem, goal, ask), by_values)
+            yield partial(proofs.as_means, problem, goal, partial(settle, problem))
         case Find(asked):
             by_laws, by_facts = partial(_by_laws, problem, goal, notebook), partial(_by_facts, problem, goal)
             if is_plain_derivative(problem.defined(asked)):
@@ -63,7 +64,10 @@ def engines(
                 return
             if _may_fix_constants(problem, goal):
                 yield partial(_by_constants, problem, goal, ask)
-            if is_about_model(meaning := problem.defined(asked)) or is_about_laws(meaning):
+            if samples := _normal_samples(problem, meaning := problem.defined(asked)):
+                both = by_laws, partial(_by_quadratic_forms, problem, goal)
+                yield from reversed(both) if _are_mixed(samples, meaning) else both
+            elif is_about_model(meaning) or is_about_laws(meaning):
                 yield by_laws
             elif has_summary(meaning, *map(problem.defined, problem.facts)):
                 both = by_laws, partial(_by_table, problem, goal, ask)
@@ -136,6 +140,21 @@ def is_about_laws(asked: Node) -> bool:
     return any(isinstance(part, Operator) and part.name in ("Law", "Limit", "independent") for part in walk(asked))
 
 
+def _normal_samples(problem: Problem, asked: Node) -> tuple[str, ...]:
+    """Those in a statistic whose law is asked for, where every law is a plain normal one."""
+    are_normal = all(law.written.name == "Normal" and not law.clauses for law in problem.symbols.laws)
+    is_law = isinstance(asked, Operator) and asked.name == "Law" and not (asked.given or is_about_model(asked))
+    own = problem.symbols.random_in(asked) if are_normal and is_law else ()
+    have_laws = all(problem.symbols[name].law for name in own)
+    return tuple(name for name in own if have_laws and name in problem.scope.samples)
+
+
+def _are_mixed(samples: tuple[str, ...], asked: Node) -> bool:
+    """Whether a square under a sum holds more than one of them."""
+    inside = (each for part in walk(asked) if isinstance(part, Reduction) for each in walk(part))
+    return any(isinstance(each, Pow) and len({*names(each)} & {*samples}) > 1 for each in inside)
+
+
 def _reads_a_law(problem: Problem, asked: Node) -> bool:
     """Whether it asks, of variables with laws, for a density, a formula at any point, a central moment, or a mean
     given a statistic."""
@@ -173,6 +192,12 @@ def _by_laws(problem: Problem, goal: Find, notebook: Notebook) -> Solution:
     from symbayes.inference.answering import answer
 
     return answer(problem, goal, notebook)
+
+
+def _by_quadratic_forms(problem: Problem, goal: Find) -> Solution:
+    from symbayes.solving.plates.laws import as_arrays
+
+    return as_arrays(problem, goal)
 
 
 def _by_facts(problem: Problem, goal: Find) -> Solution:

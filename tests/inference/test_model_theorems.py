@@ -10,6 +10,10 @@ LINE = "y[i] ~ Normal(a + b*x[i], sigma^2); r[i] = y[i] - hat(a) - hat(b)*x[i]; 
 FLAT = "y[i] ~ Normal(a, sigma^2); B = sum((x[i] - mean(x))*y[i])/sum((x[i] - mean(x))^2); "
 RSS = "sum((y[i] - mean(y) - B*(x[i] - mean(x)))^2)"
 POSITIVE = "assume a[i] > 0, b[i] > 0; "
+MIXED = "sum(log(l*a[i] + (1 - l)*b[i]))"
+COUNTS = "y[i] ~ Poisson(l); l ~ Gamma(a, rate=b); "
+PAIRS = "x[i] ~ Normal(a, s^2); y[i] ~ Normal(b, t^2); d[i] = x[i] - y[i]; "
+DESIGN = "assume X in R^(n x p); y ~ Normal(X*b, I); estimate b; "
 
 
 @pytest.mark.parametrize(
@@ -32,6 +36,23 @@ POSITIVE = "assume a[i] > 0, b[i] > 0; "
         (POSITIVE + "assume sum(a[i]) = 1, sum(b[i]) = 1; prove sum(a[i]*log(a[i]/b[i])) >= 0", "proved"),
         (POSITIVE + "prove sum(a[i]*log(a[i]/b[i])) >= 0", "refuted"),
         ("y[i] ~ Normal(b*t[i], sigma^2*t[i]^2); prove hat(b) = mean(y[i]/t[i])", "proved"),
+        (POSITIVE + f"assume 0 < l < 1; prove {MIXED} >= l*sum(log(a[i])) + (1 - l)*sum(log(b[i]))", "proved"),
+        (POSITIVE + f"assume 0 < l < 1; prove {MIXED} >= (1 - l)*sum(log(a[i])) + l*sum(log(b[i]))", "refuted"),
+        ("assume a > 0, b > 0, 0 < l < 2; prove log(l*a + (1 - l)*b) >= l*log(a) + (1 - l)*log(b)", "refuted"),
+        ("assume X, Y continuous; prove KL(exp(X) || exp(Y)) = KL(X || Y)", "proved"),
+        ("assume X, Y continuous, X > 0, Y < 0; prove KL(X^2 || Y^2) = KL(X || Y)", "unsolved"),
+        ("assume X continuous, X > 0; prove H(log(X)) = H(X) - E[log(X)]", "proved"),
+        ("X ~ Poisson(l); prove H(X) = l*(1 - log(l)) + E[log(factorial(X))]", "proved"),
+        ("assume A, B partition; L = log(P(Y | A)/P(Y | B)); prove P(A | Y)/P(B | Y) = exp(L)*P(A)/P(B)", "proved"),
+        (COUNTS + "prove Posterior(l) ~ Gamma(a + sum(y), rate=b + n)", "proved"),
+        (COUNTS + "prove E[l | D] = (a + sum(y))/(b + n)", "proved"),
+        (COUNTS + "prove Var(y_new) = 0", "refuted"),
+        (PAIRS + "prove (mean(d) - a + b)/sqrt(sum((d[i] - mean(d))^2)/(n*(n - 1))) ~ StudentT(n - 1)", "proved"),
+        ("prove u/sqrt(v*w) = u/v*sqrt(v/w)", "refuted"),
+        (DESIGN + "prove (hat(b)[1] - b[1])/sqrt(inv(X^T*X)[1, 1]) ~ Normal(0, 1)", "proved"),
+        (DESIGN + "assume c in R^p, X*c = ones(n); prove sum(y - X*hat(b)) = 0", "proved"),
+        (DESIGN + "prove sum(y - X*hat(b)) = 0", "refuted"),
+        ("assume x in R^d; x ~ Normal(m, S); prove MGF(x, t) = exp(t^T*m + t^T*S*t/2)", "proved"),
         ("prove tanh(x) = 2*sigmoid(2*x) - 1", "proved"),
         ("prove tanh(x) = 2*sigmoid(x) - 1", "refuted"),
     ],
@@ -55,3 +76,18 @@ def test_accuracy_and_complexity_of_a_normal_gamma_model():
 def test_the_entropy_of_a_whole_dirichlet_vector():
     found = symbayes.derive("(p, q, r) ~ Dirichlet(a, 3, 4); find H(r, p, q)").evaluate(a=2.5)
     assert [*found.values()] == pytest.approx([stats.dirichlet([2.5, 3, 4]).entropy()])
+
+
+@pytest.mark.parametrize(
+    ("law", "peer"), [("StudentT(v)", stats.t(3.5)), ("Cauchy(1, v)", stats.cauchy(1, 3.5))], ids=["t", "Cauchy"]
+)
+def test_entropies_with_heavy_tails(law, peer):
+    assert [*symbayes.derive(f"X ~ {law}; find H(X)").evaluate(v=3.5).values()] == pytest.approx([peer.entropy()])
+
+
+@pytest.mark.parametrize("data", ["D", "data"])
+def test_a_letter_for_the_data_gives_the_posterior(data):
+    found = symbayes.derive(COUNTS + f"find E[l | {data}]").evaluate(y=[3, 5], a=2, b=1)
+    assert [*found.values()] == pytest.approx([10 / 3])
+    found = symbayes.derive(f"assume y in R^d; y ~ Normal(b, I); b ~ Normal(0, I); find E[b | {data}]")
+    assert found.evaluate(y=[2, 4])[f"E[b | {data}]"] == pytest.approx([1, 2])

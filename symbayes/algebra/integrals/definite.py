@@ -13,7 +13,7 @@ from symbayes.algebra.bridge import Expr, piecewise, settled, symbol, symbols_of
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
-from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of
+from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of, merged
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
 from symbayes.algebra.integrals.last_resort import rational_integral, rational_series, refuse_growth, refuse_heavy_ends
 from symbayes.algebra.integrals.shapes import is_count, standard_integral
@@ -258,14 +258,15 @@ def _standard(kernel: Kernel, low: Expr, high: Expr, facts: Facts) -> Standard |
 def _with_logarithm(kernel: Kernel, logarithm: Expr, low: Expr, high: Expr, facts: Facts) -> Standard | None:
     """A factor log(g)^m is the m-th derivative of g^t at t = 0, and differentiating passes under the integral."""
     t, (base,) = sympy.Dummy(real=True), logarithm.args
-    plain = kernel.with_power(logarithm, ZERO).with_power(base, kernel.powers.get(base, ZERO) + t)
+    rest = replace(kernel.with_power(logarithm, ZERO), constant=ONE)
+    plain = merged(rest.with_power(base, kernel.powers.get(base, ZERO) + t), facts)
     if (found := _standard(plain, low, high, facts)) is None:
         return None
     # At an end that the exponent t does not govern, the logarithm may vanish and so rescue the integral.
     exact = [each for each in found.converges if each.has(t)]
     sides = (exact, (*found.positive, *(each for each in found.converges if each not in exact)), found.nonzero)
     conditions = [tuple(each.xreplace({t: ZERO}) for each in side) for side in sides]
-    value = found.value.diff(t, kernel.powers[logarithm]).xreplace({t: ZERO})
+    value = (plain.constant * found.value).diff(t, kernel.powers[logarithm]).xreplace({t: ZERO})
     name = found.name.partition(",")[0]
     how = "integration by parts" if name == "the power rule" else f"{name}, differentiated in its parameter"
     return Standard(how, value, *conditions)

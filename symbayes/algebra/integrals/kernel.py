@@ -92,15 +92,15 @@ def kernel_of(expr: Expr, variable: Expr, facts: Facts) -> Kernel:
         else:
             exponent[core] = coefficient
     kernel = Kernel(variable, product_of(*constants), {b: p for b, p in powers.items() if p != 0}, exponent)
-    return _merged(kernel, facts)
+    return merged(kernel, facts)
 
 
-def _merged(kernel: Kernel, facts: Facts) -> Kernel:
+def merged(kernel: Kernel, facts: Facts) -> Kernel:
     """Gathers brackets that are multiples of each other, such as 1 + x/s and s + x."""
-    lines = {base: line for base in kernel.powers if (line := kernel.line(base))} if len(kernel.powers) > 1 else {}
-    for base, (c, d) in lines.items():
-        for other, (e, f) in lines.items():
-            if other == base or base not in kernel.powers or other not in kernel.powers:
+    pairs = {base: own for base in kernel.powers if (own := kernel.binomial(base))} if len(kernel.powers) > 1 else {}
+    for base, (c, d, k) in pairs.items():
+        for other, (e, f, degree) in pairs.items():
+            if other == base or degree != k or base not in kernel.powers or other not in kernel.powers:
                 continue
             power = kernel.powers[other]
             if is_zero(c * f - d * e) and (power.is_Integer or sign(f / d, facts).positive):

@@ -33,6 +33,8 @@ def is_about_laws(claim: Node) -> bool:
 
 def prove_of_laws(context: Context, goal: Prove) -> Solution:
     if isinstance(goal.claim, Operator):
+        for each in (each for each in goal.claim.args if context.model.is_data(each)):
+            raise unsolved("Name the observations that {} stands for.", each)
         try:
             found = answered(context, goal.claim, _uncorrelated)
         except NoAnswer:

@@ -1,5 +1,7 @@
 """The laws of quadratic forms in normal vectors, and of t and F."""
 
+from functools import partial
+
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.matrices.polynomial import scalar
 from symbayes.derivation.builder import unsolved
@@ -11,8 +13,8 @@ from symbayes.matrices.gaussians.network import bearing_on, require_normal
 from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.gradients import gradient
 from symbayes.matrices.moments import Moments
-from symbayes.syntax.matrices import transpose, zeros
-from symbayes.syntax.tree import ONE, Name, Node, Operator, add
+from symbayes.syntax.matrices import inverse, transpose, zeros
+from symbayes.syntax.tree import ONE, Alias, Call, Mul, Name, Node, Operator, add, multiply
 from symbayes.syntax.walk import mentions, substitute, without_aliases
 
 
@@ -82,3 +84,17 @@ class VectorForms(NormalForms):
 
     def is_scalar(self, formula: Node) -> bool:
         return self.algebra.shapes.of(formula).is_scalar
+
+
+def with_scalars_outside(context: Context, formula: Node) -> Node:
+    """An estimated variance comes out of the inverse of an estimated covariance, as in an F statistic."""
+    if isinstance(formula, Alias):
+        return formula if (found := with_scalars_outside(context, formula.meaning)) == formula.meaning else found
+    formula = formula.map(partial(with_scalars_outside, context))
+    inside, below = [], list[Node]()
+    for each in formula.factors if isinstance(formula, Mul) else ():
+        if isinstance(each, Call) and each.name == "inv" and isinstance(product := each.args[0], Mul):
+            scalars, chain = context.algebra.shapes.split(product.factors)
+            each, below = inverse(multiply(chain)) if chain else ONE, [*below, *scalars]
+        inside.append(each)
+    return multiply(inside) / multiply(below) if mentions(multiply(below), context.model.random) else formula

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from symbayes.derivation.builder import unsolved
 from symbayes.matrices.context import Context
+from symbayes.model.problem import Prove
 from symbayes.syntax.tree import Alias, Group, Indexed, Logic, Name, Node, Reduction, Rel, equal
 from symbayes.syntax.walk import mentions, names, substitute, walk
 
@@ -47,8 +48,12 @@ def unseen(context: Context, given: Given, *formulas: Node) -> list[str]:
 
 
 def data(context: Context, but: Sequence[str] = ()) -> tuple[Node, ...]:
+    """A name that is defined from the observations may be what was seen, unless it is there to state a claim."""
     found = context.model.observed(but)
-    if not found or any(mentions(each, names(*found)) for each in context.model.definitions.values()):
+    claims = (goal.claim for goal in context.problem.goals if isinstance(goal, Prove))
+    stating = {part.shown for claim in claims for part in walk(claim) if isinstance(part, Alias)}
+    rivals = (meaning for defined, meaning in context.model.definitions.items() if defined not in stating)
+    if not found or any(mentions(each, names(*found)) for each in rivals):
         raise unsolved("Nothing says which variables are the data. Name them after a bar, as in Law(w | y).")
     return found
 

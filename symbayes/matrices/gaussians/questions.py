@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
@@ -10,7 +11,7 @@ from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.compound import density, student_law, unseen_scale
 from symbayes.matrices.gaussians.densities import distributed
 from symbayes.matrices.gaussians.expectations import mode, moment, probability, quantile
-from symbayes.matrices.gaussians.forms import law_of_form
+from symbayes.matrices.gaussians.forms import law_of_form, with_scalars_outside
 from symbayes.matrices.gaussians.given import Given, data, given_in, is_random, unseen
 from symbayes.matrices.gaussians.laws import Worked, law, members
 from symbayes.matrices.gaussians.measures import measure
@@ -205,6 +206,8 @@ def _bayes_factor(context: Context, asked: Node, hypothesis: Node, as_logarithm:
 def answered(context: Context, asked: Operator, answer: Callable[[Context, Operator, Given], Worked]) -> Worked:
     """With the operators and the estimators in it worked out first. With no bar, those hold the unknowns fixed."""
     _require_random(context, asked)
+    if asked.name == "Law":
+        asked = replace(asked, args=tuple(with_scalars_outside(context, each) for each in asked.args))
     operators = (each for part in asked.children() for each in outermost(part, (Operator,)))
     inside = {each: with_conditionals(context, each) for each in operators}
     own = substitute(asked, {each: with_definitions(context, found.formula) for each, found in inside.items()})

@@ -38,6 +38,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import names, walk
 
 _MENDS = 40  # of one draw, before other dimensions are tried
+_SINGULAR = 4  # draws in a row, after which the dimensions are taken to be the cause
 _DRAWS = 24  # in a row that may fail
 _SYMMETRIC = ("symmetric", "positive definite", "positive semidefinite")
 
@@ -88,9 +89,13 @@ class Drawer:
         """With new values for these names, and the others as they are."""
         with suppress(Undefined):
             env = env.given({name: self._fresh(name, env) for name in free})
+            singular = 0
             for _ in range(_MENDS):
                 if (broken := self.broken(env)) is None:
                     return env
+                singular = singular + 1 if isinstance(broken, Call) and broken.name == "invertible" else 0
+                if singular > _SINGULAR and not self.integers:
+                    return None
                 if not (own := [name for name in names(broken) if name in free]):
                     return None
                 with suppress(Undefined):

@@ -8,6 +8,7 @@ from symbayes.model.statements import Statement
 from symbayes.syntax.matrices import Shape
 from symbayes.syntax.shapes import Shapes
 from symbayes.syntax.tree import ONE, Indexed, IndexRange, Name, Node, Reduction
+from symbayes.syntax.vocabulary import DATA
 from symbayes.syntax.walk import names, walk
 
 
@@ -34,7 +35,8 @@ class MatrixModel:
     def is_data(self, part: Node) -> bool:
         """Whether it is the D that stands for all the data, and no name of the model's own."""
         own = (each for law in self.laws for each in (law.variable, law.written))
-        return part == Name("D") and "D" not in names(*self.definitions, *self.definitions.values(), *own)
+        free = DATA.difference(names(*self.definitions, *self.definitions.values(), *own))
+        return isinstance(part, Name) and part.id in free
 
     def observed(self, but: Collection[str] = ()) -> tuple[Node, ...]:
         """The data, where no bar names them: the samples, and the variables on which no law rests."""

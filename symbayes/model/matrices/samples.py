@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from symbayes.model.statements import OPTIMISATIONS, Statement
 from symbayes.syntax.reading.drafts import INDICES, Gather, Subscript, Superscript
-from symbayes.syntax.tree import ONE, ZERO, Call, Group, Indexed, IndexRange, Name, Node, Rel, node
+from symbayes.syntax.tree import ONE, ZERO, Call, Group, Indexed, IndexRange, Mul, Name, Node, Rel, node
 from symbayes.syntax.walk import walk
 
 
@@ -17,13 +17,20 @@ def declaration(statement: Statement) -> tuple[Node, tuple[Node, ...]] | None:
 
 
 def samples_of(statements: Sequence[Statement]) -> dict[str, IndexRange]:
-    """A name with an index is a sample, unless it is declared, drawn, defined or sought whole."""
+    """A name with an index is a sample, unless it is declared, drawn, defined or sought whole.
+
+    Nor is b in `X*b`, if its only indices are numbers: those pick its entries.
+    """
     subjects = [subject for subject, _ in filter(None, map(declaration, statements))]
     subjects += [part for each in statements if each.kind == "law" for part in each.nodes[:-1]]
     equations = (each.nodes[0] for each in statements if each.kind == "fact")
     subjects += [each.terms[0] for each in equations if isinstance(each, Rel) and each.ops == ("=",)]
     subjects += [part for each in statements if each.kind in OPTIMISATIONS for part in each.nodes[1:]]
     whole = {each.id for each in subjects if isinstance(each, Name)}
+    products = (part for each in statements for part in each.parts if isinstance(part, Mul))
+    running = {base for each in statements for base, index in _elements(each) if not _is_place(index)}
+    running |= {each.base for each in subjects if isinstance(each, Indexed)}
+    whole |= {each.id for part in products for each in part.factors if isinstance(each, Name)} - running
     stated: dict[str, IndexRange] = {}
     usual: dict[str, IndexRange] = {}
     for statement in statements:

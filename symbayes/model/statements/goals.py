@@ -8,7 +8,7 @@ from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.tree import Call, Logic, Node, Operator, relation
+from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import items_in, without_hats
 
@@ -46,6 +46,8 @@ def _about_laws(parser: Parser) -> Statement | None:
         formula = parser.numeric(parser.sum())
         given = parser.items() if parser.take("|", "given") else []
         parser.expect("~")
+        if isinstance(formula, Call) and formula.name == "Posterior" and len(formula.args) == 1 and not given:
+            formula, given = formula.args[0], [Name("data")]
         claim = relation(Operator("Law", (formula,), tuple(given)), "~", laws.family(parser))
     elif ("independent" in words or any(token.kind == "⊥" for token in parser.level())) and words.isdisjoint(_IF):
         stated, *others = facts.facts(parser)

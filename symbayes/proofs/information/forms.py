@@ -11,6 +11,7 @@ from symbayes.algebra.signs import sign
 from symbayes.derivation.builder import chain
 from symbayes.derivation.step import Step
 from symbayes.proofs.context import ProofContext
+from symbayes.proofs.information.maps import is_one_to_one, is_smooth, mean_stretch
 from symbayes.proofs.theory import with_index
 from symbayes.syntax.chances import chance, clauses
 from symbayes.syntax.information import (
@@ -41,7 +42,7 @@ from symbayes.syntax.tree import (
     call,
     equal,
 )
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.walk import mentions, names, substitute
 
 _STEPS = ("indicator", "floor", "ceil", "sign")
 
@@ -77,10 +78,15 @@ class Forms:
             template = (
                 "By definition {} is the mean of {} under the first law p. The logarithm of a ratio is a difference."
             )
-            return Step(say(template, measure, "ln(p/q)" if measure.name == "KL" else "−ln q"), equal(measure, found))
+            reason = say(template, measure, "ln(p/q)" if measure.name == "KL" else "−ln q")
+            if any(map(self._undone, sides_of(measure)[0].members)):
+                reason = say("{} A one-to-one function g divides both densities by |g′|.", reason)
+            return Step(reason, equal(measure, found))
         reason = say("By definition, and as a conditional law is a joint law over a marginal one:")
-        variables = (each for side in sides_of(measure) for each in (*side.members, *self.split(side)[1]))
-        if any(not self.is_discrete(each) and not self.context.is_variable(each) for each in variables):
+        variables = [each for side in sides_of(measure) for each in (*side.members, *self.split(side)[1])]
+        if any(self._undone(each) and not self._slopes(each, ()) for each in variables):
+            reason = say("By definition. A one-to-one function g divides a density by |g′|, so it adds E[ln |g′|]:")
+        elif any(not self.is_discrete(each) and not self.context.is_variable(each) for each in variables):
             reason = say("By definition. A linear change of variables divides a density by |det|, so it adds ln |det|:")
         ratio = self.ratio(measure)
         middle: list[Node] = [Operator("E", (-call("log", ratio),))] if ratio else []
@@ -147,6 +153,10 @@ class Forms:
         """The entropy of these formulas together. Linear ones in continuous variables are brought to echelon form."""
         if not members:
             return sympy.S.Zero
+        for each in members:
+            if not self._slopes(each, ()) and (own := self._undone(each)) and own not in members:
+                plainer = [own if member == each else member for member in members]
+                return self.joint(plainer, events) + mean_stretch(self.context, each, own, self.ordered(events))
         discrete = [each for each in self.ordered(members) if self.is_discrete(each)]
         dense = {each: self._continuous_in(each) for each in self.ordered(members) if each not in discrete}
         rows = {each: row for each in dense if (row := self._slopes(each, discrete))}
@@ -155,6 +165,14 @@ class Forms:
             raise NoForm
         straight, shift = self._echelon(list(rows.values())) if rows else ([], sympy.S.Zero)
         return opaque(entropy(self.ordered((*discrete, *curved, *straight)), self.ordered(events))) + shift
+
+    def _undone(self, formula: Node, *twins: Node) -> Node | None:
+        """The continuous variable of which it is a one-to-one function, and so is the same function of the `twins`."""
+        context = self.context
+        variable, *others = context.depends(formula) or [formula]
+        if others or variable == formula or self.is_discrete(formula) or not is_smooth(formula, context):
+            return None
+        return variable if is_one_to_one(context, formula, variable, *twins) else None
 
     def _continuous_in(self, formula: Node) -> set[str]:
         return {name for name in names(formula) if name in self.context.continuous}
@@ -194,6 +212,12 @@ class Forms:
             raise NoForm
         if any(isinstance(each, Reduction) and each.op == JOINT for pair in pairs for each in pair):
             raise NoForm
+        for ours, theirs in pairs:
+            rest = [pair for pair in pairs if pair[0] != ours]
+            twin, *more = self.context.depends(theirs) or [theirs]
+            if not more and (own := self._undone(ours, twin)) and substitute(ours, {own: twin}) == theirs:
+                stretch = mean_stretch(self.context, ours, own, self.ordered(events))
+                return self.cross([*rest, (own, twin)], events, others) + stretch
         first = Side(self.ordered(matched), self.ordered(events))
         second = Side(tuple(map(matched.__getitem__, first.members)), self.ordered(others))
         if first == second or not pairs:

@@ -8,16 +8,14 @@ from itertools import combinations, permutations
 import sympy
 
 from symbayes.algebra.bridge import Expr, to_sympy
-from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.step import Step
-from symbayes.proofs.context import ProofContext
 from symbayes.proofs.independence import in_words, independent
 from symbayes.proofs.information.forms import Forms, NoForm, atoms_of
-from symbayes.proofs.matching import kind_of
+from symbayes.proofs.information.maps import is_one_to_one, is_smooth
 from symbayes.syntax.information import Side, entropy, members_of, mutual, sides_of
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ZERO, Group, Indexed, Name, Node, Num, Operator, Rel, add, call, relation
-from symbayes.syntax.walk import literal, names, substitute
+from symbayes.syntax.tree import ZERO, Group, Node, Operator, Rel, add, call, relation
+from symbayes.syntax.walk import names, substitute
 
 _MOST_VARIABLES = 6
 _OF_MARGINS = "It is the divergence of the joint law p from the product q of its margins. "
@@ -94,14 +92,14 @@ class Lemmas:
         """Whether the values of the `known` formulas fix that of another."""
         context = self.context
         fixed = {each for each in known if context.depends(each) == {each}}
-        formulas = [each for each in known if each not in fixed and _is_smooth(each, context)]
+        formulas = [each for each in known if each not in fixed and is_smooth(each, context)]
         for each in formulas * len(formulas):
-            if len(open_ := context.depends(each) - fixed) == 1 and self._is_one_to_one(each, *open_):
+            if len(open_ := context.depends(each) - fixed) == 1 and is_one_to_one(context, each, *open_):
                 fixed |= open_
         free = [
             to_sympy(each) for each in self.forms.ordered(context.depends(Group("()", (*formulas, formula))) - fixed)
         ]
-        if context.depends(formula) <= fixed or not formulas or not _is_smooth(formula, context):
+        if context.depends(formula) <= fixed or not formulas or not is_smooth(formula, context):
             return bool(known) and context.depends(formula) <= fixed
         *rows, own = (
             [to_sympy(each).diff(x) if to_sympy(each).is_polynomial(*free) else x for x in free]
@@ -110,19 +108,6 @@ class Lemmas:
         rows = [row for row in rows if all(slope.is_Rational for slope in row)]
         is_linear = bool(rows) and all(slope.is_Rational for slope in own)
         return is_linear and sympy.Matrix(rows).rank() == sympy.Matrix([*rows, own]).rank()
-
-    def _is_one_to_one(self, formula: Node, variable: Node) -> bool:
-        """By a slope of one sign, on the whole interval that plain bounds leave the variable."""
-        context, expr, x = self.context, to_sympy(formula), to_sympy(variable)
-        bounds = [each for each in context.facts if _is_bound(each, variable)]
-        facts = Facts.of((*context.constant_facts, *bounds))
-        poles = [each.args[0] for each in expr.atoms(sympy.log, sympy.Pow) if not each.is_polynomial(x)]
-        if not all(sign(each, facts).positive for each in poles):
-            return False
-        slope = expr.diff(x)
-        is_plain_polynomial = slope != 0 and slope.free_symbols == {x} and slope.is_polynomial(x)
-        signs = (sign(each, facts) for each in (slope, -slope, *[slope**2] * (not slope.has(x))))
-        return any(each.positive or (is_plain_polynomial and each.nonnegative) for each in signs)
 
     def _of_divergences(self) -> Iterator[Lemma]:
         for first, second in self.crosses:
@@ -144,20 +129,6 @@ class Lemmas:
             if is_function and is_same and ours.given == first.given:
                 reason = say("The difference is the divergence given the function's value. {}", _GIBBS)
                 yield from self._lemma(_divergence(first, second) - _divergence(ours, theirs), reason)
-
-
-def _is_smooth(formula: Node, context: ProofContext) -> bool:
-    """Whether algebra sees all of how it depends on its variables."""
-    if isinstance(formula, Name | Indexed | Num):
-        return context.is_variable(formula) or not context.is_random(formula)
-    return kind_of(formula) in ("Add", "Neg", "Mul", "Div", "Pow", "exp", "log", "sqrt") and all(
-        _is_smooth(each, context) for each in formula.children()
-    )
-
-
-def _is_bound(fact: Node, variable: Node) -> bool:
-    is_order = isinstance(fact, Rel) and fact.ops[0][0] in "<>"
-    return is_order and variable in fact.children() and any(literal(each) is not None for each in fact.children())
 
 
 def _parted(side: Side, kept: Sequence[int]) -> tuple[tuple[Node, ...], ...]:

@@ -9,19 +9,26 @@ from symbayes.algebra.array_polynomials import at_indices, slope_in_element, wit
 from symbayes.algebra.arrays import ArrayFacts
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.nested_sums import NestedSums
-from symbayes.derivation.builder import unsolved
+from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
+from symbayes.distributions.laws import has_law
 from symbayes.distributions.quadratic_forms import NormalForms
 from symbayes.model.families.construction import build_law, variance_of
+from symbayes.model.letters import unused
+from symbayes.model.plates import plate_problem
 from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import PlateLaw, elements_in
+from symbayes.model.premises import Kind
 from symbayes.model.problem import Find, Problem
+from symbayes.model.statements import Statement
+from symbayes.solving.dispatch import unsolved_goal
 from symbayes.solving.plates.estimators import with_ancestors
 from symbayes.solving.plates.moments import Averager
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import (
     ZERO,
+    Call,
     Indexed,
     Name,
     Node,
@@ -34,6 +41,8 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import mentions, names, rewrite, without_aliases
 
+_HEEDED = frozenset({Kind.LAW, Kind.CONSTRAINT, Kind.DATA})
+
 
 def find_law(problem: Problem, goal: Find) -> Solution:
     assert isinstance(goal.asked, Operator)
@@ -42,6 +51,25 @@ def find_law(problem: Problem, goal: Find) -> Solution:
     shown = forms.averager.shown(goal.asked)
     result = Result(goal.name, Status.DETERMINED, shown, law, conditions, statement=relation(shown, "~", law))
     return Solution(say("{}", shown), (result,), under(conditions, forms.all_steps))
+
+
+def as_arrays(problem: Problem, goal: Find) -> Solution:
+    """The same for a problem about plain normal samples, whose statistic may mix them, as the paired t does."""
+    laws = (Statement("law", 0, (law.subject, law.written), span=law.span) for law in problem.symbols.laws)
+    facts = (Statement("fact", 0, (problem.defined(fact),)) for fact in problem.facts)
+    asked = Statement("find", 0, (problem.defined(goal.asked),), typed=goal.name)
+    arrays = plate_problem(problem.text, None, [*laws, *facts, asked])
+    (own,) = arrays.goals
+    assert isinstance(own, Find) and isinstance(goal.asked, Operator)
+    try:
+        found = find_law(arrays, own)
+    except NoAnswer as failure:
+        return unsolved_goal(goal, failure.reason, failure.status)
+    (result,) = found.results
+    assert isinstance(result.formula, Call)
+    law = build_law(result.formula, (Name(unused("tuv", problem.order)),))
+    result = replace(result, subject=goal.asked, statement=has_law(goal.asked.args[0], (), law.written), law=law)
+    return replace(found, heading=say("{}", goal.asked), results=(result,), heeded=_HEEDED)
 
 
 class ArrayForms(NormalForms):

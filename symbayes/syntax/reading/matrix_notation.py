@@ -56,7 +56,13 @@ def with_matrix_signs(statements: Sequence[list[Token]], known: Collection[str],
     pairs = (pair for tokens in marked for pair in pairwise(tokens))
     names = {*known, *(each.text for each, after in pairs if each.kind == "word" and after.kind not in "({")}
     letters = {name for name in names if is_symbol(name)}
-    return [list(_with_products(list(_apart(tokens, letters, known)), letters)) for tokens in marked]
+    whole = {*known, *(tokens[0].text for tokens in marked if tokens[1:] and tokens[1].kind == "=" and _is_new(tokens))}
+    return [list(_with_products(list(_apart(tokens, letters, whole)), letters)) for tokens in marked]
+
+
+def _is_new(tokens: list[Token]) -> bool:
+    """Whether the first word is a name with a size for its subscript, as `Sn` is, which no product would be."""
+    return tokens[0].text[1:] == "n"
 
 
 def _as(token: Token, kind: str, text: str | None = None) -> Token:

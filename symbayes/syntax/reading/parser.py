@@ -30,6 +30,7 @@ from symbayes.syntax.reading.usage import Usage, decorated
 from symbayes.syntax.reading.words import split_words
 from symbayes.syntax.tree import (
     Add,
+    Call,
     Choice,
     Div,
     Group,
@@ -304,6 +305,10 @@ class Parser(Cursor):
         return node
 
     def postfixed(self, node: Node) -> Node:
+        is_whole = self.scope.shapes is not None and isinstance(node, Call) and node.name in ("hat", "inv")
+        if is_whole and self.token.kind == "[" and not self.token.spaced:
+            places = atoms.bracketed(self)
+            node = call("entry", node, *map(self.numeric, places.items if isinstance(places, Group) else (places,)))
         while (kind := self.token.kind) in ("^", "!", "'", "hat mark", "bar mark", "_", "⊤"):
             self.descend()
             if kind == "^":

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from symbayes.syntax.matrices import transpose
 from symbayes.syntax.reading import atoms
 from symbayes.syntax.reading.tokens import Token
 from symbayes.syntax.reading.usage import decorated
@@ -71,7 +72,8 @@ def written_out(parser: Parser, token: Token, name: str, args: tuple[Node, ...],
     operator = partial(Operator, given=given)
     match name:
         case "MGF" | "CGF":
-            generating = operator("E", (call("exp", point * of),))
+            weights = point if parser.scope.shapes is None else transpose(point)
+            generating = operator("E", (call("exp", weights * of),))
             return generating if name == "MGF" else call("log", generating)
         case "PGF":
             return operator("E", (Pow(point, of),))
