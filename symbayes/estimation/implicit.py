@@ -1,20 +1,23 @@
 """Unknowns with no closed form: their equations go to the reader, and their objective to a numeric search."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy
 
 from symbayes.algebra.arithmetic import sum_of
-from symbayes.algebra.bridge import Expr, symbols_of
-from symbayes.algebra.derivatives import NotSmooth
+from symbayes.algebra.bridge import Aggregate, Expr, symbols_of
+from symbayes.algebra.derivatives import NotSmooth, poles
 from symbayes.algebra.derivatives import derivative as differentiated
 from symbayes.algebra.logarithms import size
-from symbayes.algebra.signs import Fact
+from symbayes.algebra.signs import Fact, sign
+from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
 from symbayes.estimation.concavity import as_rates, is_concave
 from symbayes.estimation.constraints import cannot_impose
+from symbayes.estimation.context import Stuck
 from symbayes.estimation.derivative import summed_derivative
 from symbayes.estimation.opening import show_form
 from symbayes.estimation.profile import Profile
@@ -31,6 +34,10 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
     for fact in profile.constraints:
         if fact.source and context.is_assumed(fact) and _misleads_search(fact, profile):
             raise cannot_impose(fact.source)
+    for pole in _rising_poles(profile) if context.model.sense or context.model.likelihoods else ():
+        reason = "No closed form was found, and the {} may have no bound near {}, which a numeric search would miss."
+        place = context.state(Fact(pole, "="), profile.givens)
+        raise Stuck(say(f"{reason} Keep the unknowns to one side of it.", context.objective, place))
     left = tuple(context.nodes[each] for each in profile.unknowns)
     objective = show_form({core: value for core, value in profile.form.items() if core != 1}, context)
     domain = profile.domain()
@@ -60,6 +67,25 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
         search = "There may be several local maxima, or none; with data, a numeric search looks for the highest."
     steps.append(Step(say(f"{found} {search}", *rates)))
     return Search(objective, left, domain, eliminated, concave or bool(rates)), dict[Expr, Node](equations), steps
+
+
+def _rising_poles(profile: Profile) -> Iterator[Expr]:
+    """What may be 0 inside the region, and send a term up to infinity there."""
+    rising, falling = list[Expr](), set[Expr]()
+    for core, coefficient in profile.form.items():
+        inner = core.body if isinstance(core, Aggregate) else core
+        if inner.is_Piecewise:  # whose poles may lie where another case is taken
+            continue
+        if isinstance(inner, sympy.log):
+            rising += poles(inner.args[0] if sign(coefficient, profile.inside).nonnegative else inner)
+        elif sign(coefficient * core, profile.inside).nonpositive:
+            falling.update(poles(core))
+        else:
+            rising += poles(core)
+    for pole in rising:
+        is_moving = not (symbols_of(pole).isdisjoint(profile.unknowns) or statistics_in(pole))
+        if is_moving and pole not in falling and not sign(pole, profile.inside).nonzero:
+            yield pole
 
 
 def _misleads_search(fact: Fact, profile: Profile) -> bool:

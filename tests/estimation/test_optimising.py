@@ -221,3 +221,10 @@ def test_a_likelihood_takes_no_range_from_a_case_with_no_rows():
         found.evaluate(x=[0, -1])
     coin = symbayes.derive("likelihood prod(p if x[i] = 1 else 1 - p); estimate p")
     assert coin.evaluate(x=[1, 1]) == {"p": 1}
+
+
+@pytest.mark.parametrize("term", ["1/(v - 3)", "abs(v - 3)^(-1/2)", "-log((v - 3)^2)/100"])
+def test_a_search_is_not_left_to_miss_a_pole(term):
+    problem = f"maximize log(1 + v^2) - v^4 + v + ({term}) over v"
+    assert symbayes.derive(problem)[0].status == "unsolved"
+    assert symbayes.derive(f"{problem} subject to v < 2")[0].status == "implicit"

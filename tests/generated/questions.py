@@ -58,7 +58,8 @@ def draw(seed):
     random = Random(seed)
     kind = random.choices([on_a_model, on_a_law, optimum, arrays], [10, 4, 2, 3])[0]
     statements, goal = kind(random)
-    return Drawn(statements, goal(), [goal(), goal()])
+    others = (goal().replace(" by moments", "") for _ in range(2))  # which would change what a hat stands for
+    return Drawn(statements, goal(), [*others])
 
 
 def on_a_model(random):
