@@ -73,6 +73,7 @@ def expect(work: Builder, expr: Expr, space: Space) -> Mean:
         return Mean(expr, say("It is a constant"))
     work.spend()
     _refuse_hidden_chance(expr, space)
+    is_exclusive = is_exclusive or has_random_count(expr, space)
     from symbayes.distributions.rules import RULES  # late: the rules call this function in turn
 
     failure = None
@@ -100,9 +101,11 @@ def _refuse_hidden_chance(expr: Expr, space: Space) -> None:
     for atom in expr.atoms(Opaque):
         if space.is_random(atom) and (not isinstance(atom.node, Indexed) or space.is_random(to_sympy(atom.node.index))):
             raise Unworkable(f"symbayes cannot average {plain(atom.node)}")
+
+
+def has_random_count(expr: Expr, space: Space) -> bool:
     sizes = [to_sympy(law.span.high) for law in space.laws_in(expr) if law.span]
-    if any(map(space.is_random, (*sizes, *(each.size for each in expr.atoms(Aggregate))))):
-        raise Unworkable("the number of terms is random")
+    return any(map(space.is_random, (*sizes, *(each.size for each in expr.atoms(Aggregate)))))
 
 
 def note(work: Builder, expr: Expr, found: Mean, space: Space) -> Expr:

@@ -91,3 +91,13 @@ def test_a_letter_for_the_data_gives_the_posterior(data):
     assert [*found.values()] == pytest.approx([10 / 3])
     found = symbayes.derive(f"assume y in R^d; y ~ Normal(b, I); b ~ Normal(0, I); find E[b | {data}]")
     assert found.evaluate(y=[2, 4])[f"E[b | {data}]"] == pytest.approx([1, 2])
+
+
+@pytest.mark.parametrize("terms", ["; S = sum(x[i] for i in 1..N)", " for i in 1..N; S = sum(x[i])"])
+def test_a_sum_of_a_random_number_of_terms(terms):
+    text = f"N ~ Poisson(l); x[i] ~ Exponential(2){terms}; "
+    found = symbayes.derive(text + "find E[S], Var(S), Cov(S, N), E[exp(-S)]").evaluate(l=1.5)
+    random = np.random.default_rng(0)
+    sums = random.gamma(counts := random.poisson(1.5, 200_000), 1 / 2)
+    expected = [sums.mean(), sums.var(), np.cov(sums, counts)[0, 1], np.exp(-sums).mean()]
+    assert [*found.values()] == pytest.approx(expected, rel=0.02)

@@ -12,7 +12,7 @@ from symbayes.algebra.signs import sign
 from symbayes.derivation.builder import Builder
 from symbayes.distributions.expectation import Mean
 from symbayes.distributions.rules.counts import at_point, by_cases, by_complement
-from symbayes.distributions.rules.dependence import by_iterating, by_tower, over_posterior, weighted
+from symbayes.distributions.rules.dependence import by_count, by_iterating, by_tower, over_posterior, weighted
 from symbayes.distributions.rules.independence import by_one_law, of_single_variables
 from symbayes.distributions.rules.samples import by_cumulants, by_elements, by_product, element_by_element, term_by_term
 from symbayes.distributions.rules.statistics import (
@@ -71,6 +71,7 @@ def _if_studentised(rule: Rule) -> Rule:
 
 
 RULES: tuple[Rule, ...] = (
+    by_count,
     by_symmetry,
     by_one_element,
     weighted,

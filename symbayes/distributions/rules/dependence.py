@@ -5,14 +5,14 @@ from itertools import chain
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.bridge import Aggregate, Expr, Opaque, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
-from symbayes.algebra.signs import Fact, facts_in, holds
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.derivation.builder import Builder, undefined
-from symbayes.distributions.expectation import Mean, expect, is_event, label_of, note, quietly
+from symbayes.distributions.expectation import Mean, expect, has_random_count, is_event, label_of, note, quietly
 from symbayes.distributions.integration import Integrated
 from symbayes.distributions.joint import whole_integral
 from symbayes.distributions.rules.existence import require_integrable
@@ -20,6 +20,7 @@ from symbayes.distributions.space import PointMass, Space, dense_points, is_chai
 from symbayes.distributions.working.quoting import quotation
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
+from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import ZERO, Choice, Name, Node, Operator
 from symbayes.syntax.walk import has_operator
 
@@ -118,6 +119,37 @@ def by_tower(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if not laws or any(map(is_chain, laws)) or not (above or space.joint):
         return None
     return _in_stages(work, expr, [law for law in laws if id(law) not in above], space)
+
+
+def by_count(work: Builder, expr: Expr, space: Space) -> Mean | None:
+    """Sums of a random number of terms, with that number held fixed first, as in Wald's identity.
+
+    The sums may be empty, so only a polynomial in them and their exponentials is taken.
+    """
+    if not has_random_count(expr, space):
+        return None
+    letters = {each: sympy.Dummy(real=True) for each in sorted(expr.atoms(Aggregate), key=str)}
+    count, *others = {each.size for each in letters} or [sympy.S.One]
+    outside, samples = outside_sums(expr, letters), [law for law in space.laws_in(expr) if law.span]
+    are_sums = all(each.op == "sum" and each.args[2] == 1 and not each.body.has(Aggregate) for each in letters)
+    is_plain = not outside.atoms(Opaque) and count.is_Symbol and space.weight is None and space.joint is None
+    if others or not (are_sums and is_plain and samples and _is_count(count, space)):
+        raise Unworkable("the number of terms is random")
+    ends = {law.span.high for law in samples if law.span}
+    is_smooth = outside.replace(sympy.exp, sympy.Id).is_polynomial(*letters.values(), count)
+    parents = (parent for law in space.ancestors(space.laws_in(expr)) for parent in space.parents(law))
+    are_last = not any(each.span for each in parents) and not any(map(is_chain, samples))
+    if not (is_smooth and are_last and ends <= {Name(count.name), Name("n")}):
+        raise Unworkable("the number of terms is random")
+    # A sample of no stated size has as many terms as the count asks for.
+    counted = [replace(law, span=replace(law.span, high=Name(count.name))) for law in samples if law.span]
+    space = replace(space, laws=(*space.without(samples).laws, *counted))
+    return _in_stages(work, expr, counted, space)
+
+
+def _is_count(count: Expr, space: Space) -> bool:
+    laws = [law for law in space.laws_in(count) if law.wholeness and not law.span]
+    return any(sign(count, Facts.of((*map(closed, law.support), *law.ranges))).nonnegative for law in laws)
 
 
 def by_iterating(work: Builder, expr: Expr, space: Space) -> Mean | None:
