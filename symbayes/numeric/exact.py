@@ -1,7 +1,7 @@
 """Formulas on data in fractions or in many digits, for what floating point cannot decide. It needs no NumPy."""
 
 import math
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Mapping, Sized
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -18,9 +18,8 @@ from symbayes.numeric.rounding import TINY
 from symbayes.syntax.evaluation import Environment, Number, Undefined, Unevaluable, as_node, close, holds, value
 from symbayes.syntax.evaluation.environment import Memory
 from symbayes.syntax.evaluation.intervals import precise
-from symbayes.syntax.evaluation.numbers import integer
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import Call, Div, Indexed, Name, Neg, Node, Pow, Reduction, Rel
+from symbayes.syntax.tree import Call, Div, Indexed, IndexRange, Name, Neg, Node, Pow, Reduction, Rel, nested
 from symbayes.syntax.walk import literal, names, outermost, rewrite, walk, without_aliases
 
 MOST_EXACT = 200  # values in the samples, on which fractions are about as quick as floats
@@ -68,8 +67,17 @@ def _bare(formula: Node) -> Node:
     return bare.map(_bare) if bare == formula else _bare(bare)
 
 
-def _is_decision(formula: Node) -> bool:
-    return isinstance(formula, Call) and formula.name == "indicator"
+def _is_opaque(formula: Node) -> bool:
+    """Whether interval arithmetic would only take its value as it comes."""
+    return isinstance(formula, Call) and formula.name in ("indicator", "quantile")
+
+
+@lru_cache(maxsize=256)
+def _for_every_row(statement: Node, samples: tuple[tuple[str, IndexRange], ...]) -> tuple[Node, tuple[IndexRange, ...]]:
+    """With its free indices bound, and their ranges."""
+    free = names(statement)
+    spans = tuple({span.index: span for name, span in samples if span.index in free and name in free}.values())
+    return _bare(nested("all", statement, spans)), spans
 
 
 def _divides_rows(formula: Node) -> bool:
@@ -106,14 +114,16 @@ class Exact:
         return self.known[bare]
 
     def _computed(self, formula: Node) -> Number:
-        fraction, rational = None, _is_rational(formula)
+        fraction: Number = None
+        rational = _is_rational(formula)
         if self.count <= MOST_EXACT or (rational and not _divides_rows(formula)):
             with suppress(Undefined, LimitError):
                 fraction = value(formula, self.env)
-        if isinstance(fraction, Fraction) and (rational or _is_decision(formula)):
+        is_final = fraction is not None and _is_opaque(formula) and _in_tails(formula) == formula
+        if isinstance(fraction, Fraction) and (rational or is_final):
             return fraction
         try:
-            number = precise(_in_tails(formula), self.env, 2560 if self.count < 20 else 160)
+            number = fraction if is_final else precise(_in_tails(formula), self.env, 2560 if self.count < 20 else 160)
         except Unevaluable:
             raise
         except Undefined:
@@ -135,17 +145,14 @@ class Exact:
     def failure(self, statement: Node) -> Environment | None:
         """Where a statement fails. One with a free index must hold for every observation."""
         if statement not in self.failures:
-            bare = _bare(statement)
-            self.failures[statement] = next((env for env in self._rows(bare) if not self.holds(bare, env)), None)
+            whole, spans = _for_every_row(statement, tuple(self.samples.items()))
+            places = {span.index: range(int(self.value(span.low)), int(self.value(span.high)) + 1) for span in spans}
+            self.failures[statement] = None if self.holds(whole, self.env) else self._failing_row(statement, places)
         return self.failures[statement]
 
-    def _rows(self, statement: Node) -> Iterator[Environment]:
-        """One for each value of its free indices."""
-        free = names(statement)
-        spans = {span.index: span for name, span in self.samples.items() if span.index in free and name in free}
-        ends = [(int(self.value(span.low)), int(self.value(span.high))) for span in spans.values()]
-        for places in product(*(map(integer, range(low, high + 1)) for low, high in ends)):
-            yield self.env.given(dict(zip(spans, places, strict=True))) if places else self.env
+    def _failing_row(self, statement: Node, places: dict[str, range]) -> Environment | None:
+        rows = (dict(zip(places, map(Fraction, each), strict=True)) for each in product(*places.values()))
+        return next((env for env in map(self.env.given, rows) if not (places and holds(statement, env))), None)
 
     def check(self, facts: tuple[Node, ...]) -> None:
         """Refuses values that break a fact which is about them alone."""

@@ -2,6 +2,8 @@
 
 import pickle
 import re
+import subprocess
+import sys
 from functools import cache
 from random import Random
 from statistics import fmean
@@ -54,6 +56,25 @@ def test_feedback_says_what_is_wrong(problem, answer, sentence):
     verdict = symbayes.check(derived(problem), answer)
     assert verdict.status == "incorrect"
     assert re.search(sentence, verdict.feedback), verdict.feedback
+
+
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(st.permutations(["(a + xbar)/(b + 1)", "(a + sum(x))/(n + 1)", "(a + sum(x))/(b + n) + l", "xbar + b/(a + n)"]))
+def test_feedback_owes_nothing_to_earlier_answers(answers):
+    shared = symbayes.derive(POISSON)
+    assert [symbayes.check(shared, each).feedback for each in answers] == [*map(feedback_alone, answers)]
+
+
+@cache
+def feedback_alone(answer):
+    return symbayes.check(symbayes.derive(POISSON), answer).feedback
+
+
+def test_a_plain_answer_loads_no_arrays():
+    script = """import sys, symbayes
+assert symbayes.check("x[i] ~ Exponential(r)", "2 + 1/xbar").feedback
+sys.exit(" ".join(each for each in sys.modules if each == "numpy" or "grading.answers.matrices" in each) or None)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_verdict_is_whole_however_late_it_is_read():

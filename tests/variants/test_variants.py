@@ -6,7 +6,9 @@ from fractions import Fraction
 import pytest
 
 import symbayes
+from symbayes.numeric import worked
 from symbayes.solving.variants import general
+from symbayes.syntax.printing import plain
 
 CALLS = """title Calls
 text "In $n$ hours, or $2n$ half hours, with $a = a$ and the prior $Gamma(a, rate=b)$ on $lambda$."
@@ -115,6 +117,22 @@ def test_derived_once(monkeypatch):
     solved = [symbayes.derive(text) for text in (CALLS, BAYES)]
     monkeypatch.setattr(general, "solve", None)
     assert all(len({each.variant(id)[0].number for id in range(20)}) > 10 for each in solved)
+
+
+def test_steps_are_written_when_read(monkeypatch):
+    own = symbayes.derive(CALLS, variant="late")
+    with monkeypatch.context() as patch:
+        patch.setattr(worked._Worked, "substituted", None)
+        assert symbayes.check(own, plain(own[0].number), "lambda").status == "correct"
+    typed = symbayes.derive(f"x[i] ~ Poisson(lambda); lambda ~ Gamma(a, rate=b); estimate lambda; {typed_in(own.data)}")
+    assert own.solved.solutions[0].steps[-1].claim == typed.steps[-1].claim
+
+
+def test_a_mistake_is_named_on_each_students_own_numbers():
+    for id in range(5):
+        own = symbayes.derive(CALLS, variant=id)
+        a, b, x = (own.data[name] for name in "abx")
+        assert symbayes.check(own, (a + sum(x)) / (b + 6), "lambda").mistake == "posterior-mean"
 
 
 def test_the_rest_of_a_derivation():

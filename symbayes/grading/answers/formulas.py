@@ -13,6 +13,7 @@ from symbayes.grading.extremes import is_piecewise
 from symbayes.grading.guard import deferred
 from symbayes.grading.verdict import Verdict
 from symbayes.syntax.evaluation import Environment, Value, close, real
+from symbayes.syntax.evaluation.comparing import written
 from symbayes.syntax.tree import CONST, UNSTATED, ZERO, IndexRange, Name, Node, call, relation
 from symbayes.syntax.walk import has_cases, mentions, names, rewrite, substitute, walk
 
@@ -97,7 +98,8 @@ def _written_names(answer: Node) -> tuple[str, ...]:
 
 def _against(key: Key, reference: Reference, answer: Node) -> Comparison:
     if reference.is_fixed(answer) and reference.is_constant and reference.on_data and UNSTATED not in walk(answer):
-        return number_comparison(reference, answer, key.stated_numbers, key.tolerance)
+        stated = key.stated_numbers if decimals(answer) and not written(answer) else ()
+        return number_comparison(reference, answer, stated, key.tolerance)
     return reference.compare(answer)
 
 

@@ -235,11 +235,17 @@ class Key:
         if self.problem.summaries:
             return self.in_summaries(truth)
         settled = [condition for condition in self.result.conditions if set(names(condition)) <= data.keys()]
-        if all(holds(condition, Environment(data, calls=CALLS)) for condition in settled):
+        if all(map(self._holds_on_data, settled)):
             return truth
         if truth != self.result.formula or self.result.number is None:
             raise Unevaluable("the problem's own data give no answer to compare it with")
         return self.number
+
+    def _holds_on_data(self, condition: Node) -> bool:
+        """A variant has been shown to have an answer, and so knows already."""
+        if isinstance(self.solved, Variant) and self.solved.exact.failures.get(condition, True) is None:
+            return True
+        return holds(condition, Environment(self.problem.data, calls=CALLS))
 
     def in_summaries(self, formula: Node) -> Node:
         """With the value of each statistic that the problem gives in place of a sample."""
@@ -342,6 +348,9 @@ class Key:
             except SymbayesError:
                 self._beside[asked] = None
         return self._beside[asked]
+
+    def has_aside(self, goal: Estimate | Find) -> bool:
+        return goal in self._asides
 
     def aside(self, goal: Estimate | Find) -> Result | None:
         """The result of another goal, which is solved once for the whole class."""

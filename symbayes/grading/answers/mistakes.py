@@ -1,6 +1,6 @@
 """Naming a wrong answer's mistake, by making each usual slip on this very problem and comparing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -86,8 +86,11 @@ def mistake_in(key: Key, answer: Node, reference: Reference) -> str | None:
     def values(slip: Slip) -> Iterator[Value | None]:
         return (_slipped(reference, slip.formula, place) if slip.formula else None for place in range(len(given)))
 
-    slips = chain(_of_a_law(key), _other_questions(key, answer, reference, given), of_form())
-    found = next((slip.mistake for slip in slips if all(map(matches, given, values(slip)))), None)
+    def fits(slip: Slip) -> bool:
+        return all(map(matches, given, values(slip)))
+
+    slips = chain(_of_a_law(key), _other_questions(key, answer, reference, given, fits), of_form())
+    found = next((slip.mistake for slip in slips if fits(slip)), None)
     is_coarse = is_number and given[0] != 0 and rounds_to(reference.telling[0].truth, answer, 1)
     return found or ("rounding" if is_coarse else None)
 
@@ -145,7 +148,9 @@ def _of_a_law(key: Key) -> Iterator[Slip]:
             yield _answering("pdf-for-cdf", Find(Operator(name, (Rel(terms, ("=",)),), given), ""), key)
 
 
-def _other_questions(key: Key, answer: Node, reference: Reference, given: list[Value]) -> Iterator[Slip]:
+def _other_questions(
+    key: Key, answer: Node, reference: Reference, given: list[Value], fits: Callable[[Slip], bool]
+) -> Iterator[Slip]:
     """Each takes a derivation of its own, so it is made only for an answer that it could explain."""
     model, name = key.problem.model, key.result.name
     match key.goal, key.subject:
@@ -170,10 +175,12 @@ def _other_questions(key: Key, answer: Node, reference: Reference, given: list[V
                 yield _answering("map-not-mle", Estimate((key.target,), (name,), "MAP"), key)
             if method == "MAP" and not used:
                 yield _answering("mle-not-map", Estimate((key.target,), (name,), "MLE"), key)
-            if method == "MAP" and has_prior and all(map(partial(_may_be_the_mean, key), reference.telling, given)):
+            if method == "MAP" and has_prior:
                 data = model.observed or [each for each in model.knowns if each in in_likelihood]
-                mean = Operator("E", (key.target,), tuple(map(Name, data)))
-                yield _answering("posterior-mean", Find(mean, name), key)
+                mean = Find(Operator("E", (key.target,), tuple(map(Name, data))), name)
+                is_open = not key.in_general.has_aside(mean) or fits(_answering("", mean, key))  # the quicker test
+                if is_open and all(map(partial(_may_be_the_mean, key), reference.telling, given)):
+                    yield _answering("posterior-mean", mean, key)
         case _, Operator("E", (unknown,), known) if model and model.priors and known and unknown in model.unknowns:
             yield _answering("posterior-mode", Estimate((unknown,), (name,), "MAP"), key)
 

@@ -9,6 +9,7 @@ from symbayes.solving.dispatch import Solved
 
 if TYPE_CHECKING:
     from symbayes.model.variants.drawing import Draw
+    from symbayes.numeric.exact import Exact
     from symbayes.solving.variants.template import Template
 
 
@@ -18,6 +19,7 @@ class Variant(Solved):
 
     drawn: Draw = field(kw_only=True)
     general: Solved = field(kw_only=True)  # with no data
+    exact: Exact = field(kw_only=True)  # what is known of formulas on these data
     template: Template = field(kw_only=True)
 
 

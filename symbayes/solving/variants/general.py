@@ -54,7 +54,7 @@ class General:
             for goal in problem.goals
         ]
 
-    def on(self, drawn: Draw, wording: Wording) -> tuple[Problem, Sequence[Solution]]:
+    def on(self, drawn: Draw, wording: Wording) -> tuple[Problem, Sequence[Solution], Exact]:
         """Raises Rejected unless every goal has an answer. What is sure to have one is worked out when it is read."""
         data, summaries = data_of(self.problem, drawn), {**self.problem.summaries, **drawn.summaries}
         goals = self.problem.goals
@@ -63,7 +63,7 @@ class General:
         exact = Exact(problem, {name: each for name, each in data.items() if _is_plain(name, each, problem)})
         for part in self.parts:
             part.check(problem, exact)
-        return problem, _Lazy([part.on(typed, problem, exact) for part in self.parts])
+        return problem, _Lazy([part.on(typed, problem, exact) for part in self.parts]), exact
 
 
 class _Part:

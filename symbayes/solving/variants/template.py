@@ -44,7 +44,8 @@ class Template:
         """The variant, or why these numbers make none."""
         try:
             general = self._general(tuple(each for each in drawn.data if each[0] in self._shaping))
-            problem, solutions = general.on(drawn, worded(self.problem, drawn))
+            problem, solutions, exact = general.on(drawn, worded(self.problem, drawn))
         except Rejected as rejection:
             return str(rejection)
-        return Variant(problem, solutions, general.solved.constants, drawn=drawn, general=general.solved, template=self)
+        solved = general.solved
+        return Variant(problem, solutions, solved.constants, drawn=drawn, general=solved, exact=exact, template=self)

@@ -20,6 +20,8 @@ def close(left: Value, right: Value, tolerance: float = 0) -> bool:
     if Real not in kinds or not kinds <= {Real, Fraction}:
         return bool(left == right)
     a, b = real(left), real(right)
+    if abs((x := float(a)) - (y := float(b))) > (2 * tolerance + 1e-14) * max(abs(x), abs(y), 1):
+        return False  # as most pairs are, which floats tell far sooner
     if MP.isinf(a) or MP.isinf(b):
         return bool(a == b)
     return bool(abs(a - b) <= (max(tolerance, ROUNDING) * max(abs(a), abs(b)) if a and b else tolerance))

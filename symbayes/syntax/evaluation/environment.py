@@ -93,6 +93,8 @@ class Environment:
 
 
 def _exact(given: Value) -> Value:
+    if type(given) is Fraction:
+        return given
     if isinstance(given, list | tuple):
         return tuple(map(_exact, given))
     return Fraction(str(given)) if type(given) in (int, float) else given

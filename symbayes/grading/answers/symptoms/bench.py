@@ -72,7 +72,7 @@ class Bench:
 
     @cached_property
     def examples(self) -> tuple[Example, ...]:
-        found = self.reference.many
+        found = self.reference.first if self.reference.is_constant else self.reference.many
         return found[:: 1 + len(found) // _MOST_TRIALS]
 
     @cached_property
