@@ -63,7 +63,7 @@ def homework() -> Row:
     return Row(what, ours, "Math-Verify", theirs)
 
 
-def large_class(path: Path, size: int = 500) -> Row:
+def large_class(path: Path, size: int = 10_000) -> Row:
     """One answer in four is right. The separate calls get answers of their own."""
 
     def answers(start: int) -> list[str]:
