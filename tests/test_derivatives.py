@@ -96,9 +96,9 @@ def test_a_result_is_as_a_book_has_it(text, formula):
     assert symbayes.check(derivation, f"1 + ({formula})").status == "incorrect"
 
 
-def test_each_step_has_one_rule():
+def test_the_rules_come_from_the_outside_in():
     text = str(symbayes.derive("find d/dx (x^2*log(x))"))
-    places = [text.index(rule) for rule in ("product rule", "power rule", "Differentiate log", "Simplify")]
+    places = [text.index(rule) for rule in ("product rule", "power rule", "Differentiate the logarithm", "Simplify")]
     assert places == sorted(places)
 
 

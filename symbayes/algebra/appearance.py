@@ -1,9 +1,11 @@
 """Last touches that make an answer look as it does in a book."""
 
-from symbayes.algebra.bridge import Aggregate, Expr
+from itertools import permutations
+
+from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
-from symbayes.syntax.tree import Add, Call, Div, Mul, Name, Neg, Node, Num, Pow, add, call, multiply
+from symbayes.syntax.tree import Add, Alias, Call, Div, Mul, Name, Neg, Node, Num, Pow, add, call, multiply
 from symbayes.syntax.walk import names, rewrite
 
 
@@ -36,6 +38,27 @@ def with_constants_together(root: Node) -> Node:
         return multiply(factors)
 
     return rewrite(root, merged)
+
+
+def with_beta_functions(root: Node) -> Node:
+    """B(a + k, b)/B(a, b) for the six gamma functions that it comes to. Any other formula stays as it is."""
+    if not isinstance(root, Div):
+        return root
+    top, bottom = (list(side.factors) if isinstance(side, Mul) else [side] for side in root.children())
+    betas = []
+    for own, other in ((top, bottom), (bottom, top)):
+        gammas = [each for each in (*own, *other) if isinstance(each, Call) and each.name == "gamma"]
+        for a, b, c in permutations(gammas, 3):
+            if a in own and b in own and c in other and to_sympy(a.args[0] + b.args[0] - c.args[0]) == 0:
+                betas.append(Call("B", tuple(sorted((*a.args, *b.args), key=_minuses))))
+                for side, each in ((own, a), (own, b), (other, c)):
+                    side.remove(each)
+                break
+    return Alias(multiply((*top, betas[0])) / multiply((*bottom, betas[1])), root) if len(betas) == 2 else root
+
+
+def _minuses(total: Node) -> int:
+    return sum(isinstance(each, Neg) for each in total.children())
 
 
 def with_one_root(root: Node) -> Node:

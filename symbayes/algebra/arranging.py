@@ -159,7 +159,8 @@ class _Arranger:
 
     def product(self, expr: Expr) -> Node:
         first, *others = parts = sympy.Mul.make_args(expr)
-        scale, parts = _roots_joined(*((first, tuple(others)) if first.is_Rational else (sympy.S.One, parts)))
+        scale, parts = (first, tuple(others)) if first.is_Rational else (sympy.S.One, parts)
+        scale, parts = _higher_roots_joined(*_roots_joined(scale, parts))
         above, below = ([tree.node(number)] if number != 1 else [] for number in (abs(scale.p), scale.q))
         for factor in parts:
             if not factor.is_Pow:
@@ -229,7 +230,9 @@ def _is_of_size(factor: Node) -> bool:
 
 def _is_root(factor: Expr) -> bool:
     """The part of an equation's solution that is written last."""
-    return isinstance(factor, sympy.LambertW) or (factor.is_Pow and factor.exp is sympy.S.Half and factor.base.is_Add)
+    base, power = factor.as_base_exp()
+    is_long = base.is_Add or (isinstance(base, Opaque) and isinstance(base.node, tree.Alias))
+    return isinstance(factor, sympy.LambertW) or (power is sympy.S.Half and is_long)
 
 
 def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:
@@ -245,6 +248,21 @@ def _roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Exp
     turn = -1 if product_of(*radicands).as_numer_denom()[0] == 1 else 1
     joined = sympy.Pow(product_of(*radicands) ** turn, turn * sympy.S.Half, evaluate=False)
     return scale, (*(part for part in parts if part not in roots), joined)
+
+
+def _higher_roots_joined(scale: Expr, parts: tuple[Expr, ...]) -> tuple[Expr, tuple[Expr, ...]]:
+    """(V/(2π))^(1/3) for 2^(2/3) V^(1/3)/(2 π^(1/3))."""
+    roots = [part for part in parts if part.is_Pow and part.exp.is_Rational and part.exp.q > 2]
+    if len({root.exp.q for root in roots}) != 1 or sum(not root.base.is_number for root in roots) not in (0, 1):
+        return scale, parts
+    if not roots[1:] or any(
+        not root.base.is_number and abs(root.exp.p) != 1 for root in roots
+    ):  # its sign would be lost
+        return scale, parts
+    order = roots[0].exp.q
+    radicand = product_of(*(root.base**root.exp.p for root in roots), sympy.Rational(1, scale.q**order))
+    joined = sympy.Pow(radicand, sympy.Rational(1, order), evaluate=False)
+    return sympy.Integer(scale.p), (*(part for part in parts if part not in roots), joined)
 
 
 @lru_cache(maxsize=4096)

@@ -1,5 +1,6 @@
 """The rules of differentiation on trees, one at a time, as a book applies them."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from symbayes.algebra.arranging import from_sympy
@@ -20,6 +21,7 @@ from symbayes.syntax.tree import (
     Name,
     Neg,
     Node,
+    Num,
     Pow,
     Reduction,
     Rel,
@@ -32,6 +34,7 @@ from symbayes.syntax.tree import (
 from symbayes.syntax.walk import literal, mentions, names, rewrite, substitute, walk
 
 _INNER = Name("_inner")
+_IN_WORDS = {"log": "the logarithm", "exp": "the exponential", "sqrt": "the root", "abs": "the absolute value"}
 
 
 class Applied(NamedTuple):
@@ -131,7 +134,7 @@ def applied(of: Node, x: Node) -> Applied:
             )
         case Call(name, (inner,)):
             slope, where = _slope_of(name, inner)
-            return _chained(f"Differentiate {name}", slope, d(inner), where)
+            return _chained(f"Differentiate {_IN_WORDS.get(name, name)}", slope, d(inner), where)
     raise NotSmooth
 
 
@@ -184,4 +187,15 @@ def tidied(part: Node) -> Node:
 
 
 def _times(*factors: Node) -> Node:
-    return ZERO if ZERO in factors else times(*factors)
+    if ZERO in factors:
+        return ZERO
+    product = times(*factors)
+    size = product.operand if isinstance(product, Neg) else product
+    counts = Counter(sorted(size.factors, key=_place) if isinstance(size, Mul) else (size,))
+    size = multiply(each**count for each, count in counts.items())
+    return -size if isinstance(product, Neg) else size
+
+
+def _place(factor: Node) -> int:
+    """Numbers come first, then names, as in 2x exp(x²)."""
+    return 0 if isinstance(factor, Num) else 1 if isinstance(factor, Name) else 2

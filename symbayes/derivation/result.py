@@ -50,6 +50,7 @@ class Result:
     counterexample: Counterexample | None = None
     number: Node | None = None  # the answer on the problem's own data
     numbers: Table | None = None  # `number` as a table, where the result has indices
+    in_numbers: Prose = ()  # what the problem's data make of an answer that is no number: `this is Gamma(16, 5)`
     law: Law | None = None  # where the formula is a law: it has the density, and the variable that this is in
     is_approximate: bool = False  # it rests on a large sample, as its `reason` says
 

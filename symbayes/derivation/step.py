@@ -66,6 +66,7 @@ class Cue(Enum):
     GATHERS = auto()  # what the steps before it have found, which is worth saying only where a later part recalls it
     ON_DATA = auto()  # its words open with the data
     ON_SUMMARIES = auto()  # likewise, and end on arithmetic that is no claim, as no one sample is given
+    UNAUDITED = auto()  # its words end on a formula that is set out like a claim; see `Step.unaudited`
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,12 @@ class Step:
     steps: tuple[Step, ...] = ()  # routine algebra; they inherit the conditions
     figure: Table | Chart | Graph | None = None
     cue: Cue | None = None
+
+    def unaudited(self) -> Step:
+        """For a step about a name that is not free in the problem, such as a multiplier, and so cannot be claimed."""
+        if self.claim is None:
+            return self
+        return replace(self, reason=(*self.reason, " ", self.claim, "."), claim=None, cue=Cue.UNAUDITED)
 
     def map(self, change: Callable[[Node], Node]) -> Step:
         """With `change` applied to each formula in its words, its claim, its conditions and its substeps."""

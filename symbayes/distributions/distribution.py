@@ -31,8 +31,10 @@ from symbayes.syntax.tree import (
     Group,
     Indexed,
     Keyword,
+    Mul,
     Name,
     Node,
+    Num,
     Reduction,
     Rel,
     call,
@@ -162,7 +164,9 @@ def shortened(
     short: dict[Node, Node] = {}
     arguments = []
     for letter, value in zip(letters, values, strict=True):
-        argument = context.neat(value)
+        match argument := context.neat(value):
+            case Div(Mul((Num(), Add())) as top, bottom):  # (4 Σx + 30)/(4n + 3) shows the weights
+                argument = context.tree(to_sympy(top).expand()) / bottom
         if not isinstance(argument, Name) and literal(argument) is None:
             name = context.fresh(f"{letter}_{suffix}", f"{letter}_post")
             short[name], argument = argument, name

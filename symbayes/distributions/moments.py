@@ -12,7 +12,7 @@ from symbayes.algebra.bridge import Expr, names_in, settled, symbols_of, to_symp
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
-from symbayes.algebra.intervals import Range
+from symbayes.algebra.intervals import Range, range_of
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.statistics import is_aggregate, is_rational
 from symbayes.algebra.sums import outside_sums, statistics_in
@@ -28,8 +28,9 @@ from symbayes.distributions.short_roads import Road
 from symbayes.distributions.space import Space, dense_points, is_chain, point_weight, terms_of
 from symbayes.distributions.working.deriving import Deriver, is_own_moment, worked
 from symbayes.distributions.working.quoting import in_generator, is_quotable, use
+from symbayes.distributions.working.standardising import standardised
 from symbayes.syntax.printing import plain
-from symbayes.syntax.prose import listed, say
+from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, IndexRange, Logic, Mul, Name, Node, Operator, Reduction, Rel, add, equal
 from symbayes.syntax.walk import has_numeric_part, names, rewrite, substitute, walk
 
@@ -157,7 +158,25 @@ class Moments:
                 self.work.add(*attempt.steps)
                 self.work.merge(quiet, self.space.facts, steps=False)
                 return value
+        if found := self._standardised(events):
+            value = Moments(quiet := self.work.branch(), self.space)._average(event, label)
+            self.work.merge(quiet, self.space.facts, steps=False)
+            self.work.step(say("{}.", found[0]), equal(label, found[1]))
+            return value
         return Moments(self.work, self.space)._average(event, label)
+
+    def _standardised(self, events: tuple[Node, ...]) -> tuple[Prose, Node] | None:
+        """The chance in Φ, where the events bound an unknown whose posterior is normal."""
+        marginal, facts = self.space.marginal, self.space.facts
+        links = [link for each in events if isinstance(each, Rel) for link in each.links()]
+        if not (marginal and marginal.law.written.name == "Normal" and all(isinstance(e, Rel) for e in events)):
+            return None
+        x = marginal.law.variable
+        sides = ([side for side in link.terms if self.space.is_random(self.space.quantity(side))] for link in links)
+        if self.space.later or any(each != [x] for each in sides) or any(link.ops[0][0] not in "<>" for link in links):
+            return None
+        found = standardised(self.context, marginal.law, range_of(x, links, facts), facts)
+        return found and (found[0], marginal.in_short(found[1]))
 
     def density(self, equations: tuple[Node, ...]) -> Expr:
         """The joint density of some formulas at their values. A discrete one counts with its mass."""
@@ -252,7 +271,11 @@ class Moments:
         whole = space.marginal.expanded(value) if space.marginal else value
         formula = self.context.neat(whole, space.facts.plus(work.needs))
         if space.marginal and whole != value:
-            work.step(say("Write {} out in full.", listed(space.marginal.short)), equal(label, formula))
+            used = (space.marginal.in_short(each) for each in space.marginal.short if value.has(to_sympy(each)))
+            work.step(
+                say("Write {} out in full.", listed(used)),
+                equal(label, formula),
+            )
         if not space.later:
             return formula
         put_in = substitute(formula, space.later)

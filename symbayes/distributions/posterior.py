@@ -27,8 +27,8 @@ from symbayes.distributions.likelihood import as_product, derivative, log_likeli
 from symbayes.distributions.recognition import recognise, student
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Alias, Call, Div, Name, Node, add, equal
-from symbayes.syntax.walk import names, substitute
+from symbayes.syntax.tree import Alias, Call, Choice, Div, Name, Node, add, call, equal
+from symbayes.syntax.walk import names, rewrite, substitute
 
 
 def posterior(work: Builder, joint: Joint, variables: tuple[Node, ...]) -> Distribution:
@@ -66,7 +66,10 @@ def collected(work: Builder, joint: Joint) -> tuple[Expr, Node]:
     rule = equal(after, likelihood.shown * prior.shown / evidence)
     work.step(say("By Bayes' rule, {}: the posterior is the likelihood times the prior, over the evidence.", rule))
     gathered = [context.tree(as_product(log_likelihood(context, joint.laws)))] * any(law.span for law in joint.laws)
-    what = "the product of the observations' densities" if gathered or len(joint.laws) > 1 else "the data's density"
+    one, many = (
+        ("probability", "probabilities") if all(law.discrete for law in joint.laws) else ("density", "densities")
+    )
+    what = f"the product of the observations' {many}" if gathered or len(joint.laws) > 1 else f"the data's {one}"
     work.step(
         say(
             "The likelihood is {}.{}",
@@ -75,7 +78,11 @@ def collected(work: Builder, joint: Joint) -> tuple[Expr, Node]:
         ),
         chain(likelihood, joint.written_likelihood, *gathered),
     )
-    work.step(say("The prior is given."), chain(prior, joint.written_prior))
+    if isinstance(joint.written_prior, Choice):  # with a mass for each value, it goes by its name
+        masses = to_sympy(joint.written_prior)
+        shown = rewrite(shown, lambda part: prior if isinstance(part, Choice) and to_sympy(part) == masses else part)
+    else:
+        work.step(say("The prior is given."), chain(prior, joint.written_prior))
     work.step(
         say("The evidence is free of {}. Drop it with every other such factor, and gather powers.", listed(unknowns)),
         chain(after, likelihood * prior, shown, op="∝"),
@@ -147,8 +154,8 @@ def _named(
     if (match := recognise(density, x, where, discrete, context.facts)) and not match.truncated:
         work.require(match.conditions, context.facts)
         named = of_family(context, match, variable, _bounds(context, variable, where))
-        lead = "Complete the square: this" if match.family.name == "Normal" else "This"
-        reason = "{} is the kernel of {}{}. A density adds up to 1, which fixes the constant."
+        lead = _completing(context, variable) if match.family.name == "Normal" else say("This")
+        reason = "{} is the kernel of {}{}. Put in that law's constant."
         return named, say(reason, lead, named.in_short(named.law.written), named.key)
     if not discrete and (values := student(density, x, where, context.facts)):
         work.require([Fact(values[0], ">"), Fact(values[2], ">")], context.facts)
@@ -158,6 +165,12 @@ def _named(
             "This is the kernel of {}, scaled by {} and centred on {}{}.", family, scale, location, named.key
         )
     return None
+
+
+def _completing(context: Context, x: Node) -> Prose:
+    a, b = context.fresh("A", "P"), context.fresh("B", "Q")
+    form = call("exp", -(a * x**2 / 2) + b * x)
+    return say("Complete the square: {} is a normal kernel with mean {} and variance {}. So this", form, b / a, 1 / a)
 
 
 def _integrated(
@@ -179,9 +192,10 @@ def _integrated(
         elif match and match.conditions:
             parent = None
         work.require(found.conditions, context.facts)
-        what = "sum" if discrete else "integral"
-        work.step(say("Its {} follows from {}.", what, found.kernel), equal(area, context.neat(found.value)))
+        work.step(say("Find its total, by {}.", found.kernel), equal(area, context.neat(found.value)))
         written, reason = divided(context, shown, found.value), say("Divide by that, so that the total is 1.")
+        if isinstance(kernel, sympy.exp) and found.value.has(sympy.exp) and not found.value.has(sympy.Add):
+            written = context.tree(sympy.powsimp(kernel / found.value))
     law = of_density(context, variable, written, where, discrete)
     return Distribution(law, bounds=_bounds(context, variable, where), parent=parent), reason
 

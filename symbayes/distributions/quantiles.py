@@ -1,11 +1,13 @@
 """`quantile_of`: the least x with P(X ≤ x) ≥ q, by inverting the distribution function piece by piece."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 
 import sympy
 
+from symbayes.algebra.arranging import NotExpressible
 from symbayes.algebra.bridge import Expr, Opaque, symbols_of, to_sympy
 from symbayes.algebra.cdf import Cdf
 from symbayes.algebra.equality import provably_equal
@@ -27,7 +29,7 @@ from symbayes.model.families.law import Law
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import ONE, Call, Keyword, Logic, Name, Node, Operator, call, equal, relation
-from symbayes.syntax.walk import substitute
+from symbayes.syntax.walk import substitute, walk
 
 _HALF = sympy.S.Half
 _MOST_ADDED = 400  # masses, one by one
@@ -48,7 +50,7 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, s
     if found.standard:
         location, scale, family = found.standard
         return location if to_sympy(level) == _HALF else location + scale * call("quantile", family, level)
-    if parent := found.parent:
+    if (parent := found.parent) and not _is_elementary(work, law, level, facts):
         low = range_of(law.variable, law.support, facts).low
         below = parent.probability(context, relation(law.variable, "<", context.tree(low)))
         within = parent.probability(context, *law.support)
@@ -64,6 +66,18 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, s
         return _of_family(law, level)
     work.merge(attempt, facts)
     return context.neat(with_quantiles(value, facts, context.order), facts.plus(work.needs))
+
+
+def _is_elementary(work: Builder, law: Law, level: Node, facts: Facts) -> bool:
+    """Whether the quantile has a formula without a family's own."""
+
+    def is_plain(formula: Node) -> bool:
+        return all(each.name in ("log", "exp") for each in walk(formula) if isinstance(each, Call))
+
+    with suppress(Unworkable, NotExpressible):
+        inversion = _Inversion(work.branch(), law, to_sympy(level), facts, None)
+        return is_plain(law.density or ONE) and is_plain(work.context.tree(inversion.value()))
+    return False
 
 
 def _of_family(law: Law, level: Node) -> Node:

@@ -8,7 +8,9 @@ import sympy
 from symbayes.algebra.bridge import Expr, symbols_of
 from symbayes.algebra.derivatives import poles
 from symbayes.algebra.factoring import is_zero
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.shortening import with_soft_thresholds
+from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.conditions import weakest
 from symbayes.derivation.result import Result, Search, Status
@@ -22,7 +24,9 @@ from symbayes.estimation.univariate import Ties
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, Rel, call, equal, relation
+from symbayes.syntax.walk import names
 
+_LONGEST_OPTIMUM = 75  # nodes, before it is simplified
 _MOST_REPEATED = 3  # formulas that the last step writes out again
 
 
@@ -35,6 +39,7 @@ class Conclusion:
         self.side_conditions = SideConditions(self.context, profile.givens, profile.givens)
         self.search: Search | None = None
         self.equations: dict[Expr, Node] = {}
+        self.remark: Prose = ()
         if profile.no_maximum:
             self.steps.append(Step(say("{} So there is no maximum.", profile.no_maximum)))
             return
@@ -50,6 +55,7 @@ class Conclusion:
         else:
             self.steps += self._going_back()
             self._close()
+            self.steps += self._optimum()
 
     def result(self, name: str, target: Node) -> Result:
         context, subject = self.context, call("hat", target)
@@ -63,7 +69,7 @@ class Conclusion:
             if shrunk != value:
                 reason = say("In one formula, that is the soft threshold: shrink towards 0, and stop there.")
                 self.steps.append(Step(reason, equal(Alias(subject, formula), context.show(shrunk))))
-            return Result(name, Status.CLOSED_FORM, subject, shown)
+            return Result(name, Status.CLOSED_FORM, subject, shown, reason=self.remark)
         statement: Node = equal(subject, context.with_hats(value))
         if self.ties:
             statement = relation(subject, "in", self._set(asked)) if asked in self.ties else statement
@@ -101,7 +107,7 @@ class Conclusion:
             if later := symbols_of(value).intersection(context.unknowns):
                 hat = self._hat(unknown)
                 named = context.put(context.show(value), {each: self._hat(each) for each in later})
-                reason = say("Go back to {} with the estimates found since.", context.nodes[unknown])
+                reason = say("Substitute back to get {}.", context.nodes[unknown])
                 steps.append(Step(reason, equal(hat, *dict.fromkeys((named, hat.meaning)))))
         return steps
 
@@ -118,7 +124,7 @@ class Conclusion:
             claim = equal(Group("()", hats), best, *([Group("()", formulas)] if brief else []))
             self.steps.append(
                 Step(say(in_turn), claim)
-                if self.profile.single_hill
+                if self.profile.single_hill and self.profile.maximised > 1
                 else Step(say("So these are the estimates."), claim, cue=Cue.ANNOUNCES)
             )
         else:
@@ -126,6 +132,25 @@ class Conclusion:
             named = self.steps and self.steps[-1].claim == equal(hat, hat.meaning)
             last = self.steps.pop() if named else Step(say("So this is the estimate."), cue=Cue.ANNOUNCES)
             self.steps.append(replace(last, claim=equal(hat, best, hat.meaning)))
+
+    def _optimum(self) -> list[Step]:
+        """The value that `minimize` or `maximize` reaches, where that has a short formula."""
+        context, label = self.context, self.profile.source.label
+        if not context.model.sense or context.value_of:
+            return []
+        there = context.convert(label.meaning).xreplace(self.estimates)
+        if size(there) > _LONGEST_OPTIMUM or there.has(sympy.nan, sympy.zoo, sympy.Max, sympy.Min):
+            return []
+        value = tidy(there, self.side_conditions.closed)
+        value = min(value, sympy.logcombine(value), key=size) if value.is_number else value
+        if value.has(sympy.nan, sympy.zoo) or size(value) > _LONGEST_OPTIMUM // (6 if statistics_in(value) else 3):
+            return []
+        sign = -1 if context.model.sense == "minimize" else 1
+        self.remark = say("The greatest value is {}.", context.show(tidy(sign * value, self.side_conditions.closed)))
+        hats = {each: self._hat(each) for each in context.parameters}
+        at = context.put(label, {each: hat if names(hat) else hat.meaning for each, hat in hats.items()})
+        step = Step(say("Evaluate the objective there."), equal(at, context.show(value)))
+        return [step] * all(each.claim != step.claim for earlier in self.steps for each in earlier.flattened())
 
     def _by_invariance(self, target: Node, asked: Expr) -> Expr:
         context = self.context

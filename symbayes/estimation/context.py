@@ -115,7 +115,7 @@ class EstimationContext:
         if (expr, last) not in self._shown:
             shown = sums_last(from_sympy(abbreviated(expr, self.order), self.order, last))
             shown = rewrite(shown, self._as_written) if self.weights or parts_of(expr, Cdf) else shown
-            self._shown[expr, last] = rewrite(shown, self._as_count) if self.tabled else shown
+            self._shown[expr, last] = rewrite(shown, self.as_count) if self.tabled else shown
         return self._shown[expr, last]
 
     @cached_property
@@ -128,7 +128,7 @@ class EstimationContext:
         )
         return law.variable if law and is_listed else None
 
-    def _as_count(self, part: Node) -> Node:
+    def as_count(self, part: Node) -> Node:
         """N₂ for the number of observations that are 2."""
         match part:
             case Reduction("sum", Choice(then, Rel((own, Num(k)), ("=",)), otherwise)) if own == self.tabled:
@@ -152,7 +152,7 @@ class EstimationContext:
         if fact.op == "integer":
             return call("integer", self.show(fact.expr))
         stated = relation_of(fact, facts, self.order)
-        return rewrite(stated, self._as_count) if self.tabled else stated
+        return rewrite(stated, self.as_count) if self.tabled else stated
 
     def hat(self, unknown: Expr) -> Node:
         return call("hat", self.nodes[unknown])

@@ -32,6 +32,11 @@ class FactoredDerivative:
     denominators: tuple[tuple[Expr, int], ...]
     facts: Facts  # under which its factors' signs were worked out; they remember them
 
+    @property
+    def is_fraction(self) -> bool:
+        """As it is written, where exp(−x) stands above the line."""
+        return any(not isinstance(factor, sympy.exp) for factor, _ in self.denominators)
+
 
 @lru_cache(maxsize=8)  # each strategy asks in turn
 def summed_derivative(expr: Expr, unknown: Expr, facts: Facts) -> tuple[Expr, Expr]:
@@ -112,7 +117,11 @@ def _require_few_zeros(factor: Expr, problem: UnivariateProblem) -> None:
 
 def differentiating(problem: UnivariateProblem, derivative: FactoredDerivative) -> list[Step]:
     """The steps from the objective to its derivative in factors."""
-    reason = say("Differentiate in {}.", problem.node) if len(problem.context.unknowns) > 1 else say("Differentiate.")
+    reason = (
+        say("Differentiate with respect to {}.", problem.node)
+        if len(problem.context.unknowns) > 1
+        else say("Differentiate.")
+    )
     first = problem.show(derivative.plain)
     steps = [Step(reason, equal(problem.derivative, first))]
     facts, whole = derivative.facts, without_means(derivative.summed)
@@ -120,11 +129,8 @@ def differentiating(problem: UnivariateProblem, derivative: FactoredDerivative) 
     neat = collected(neat, problem.unknown.__eq__)
     is_worth_it = neat != derivative.plain and size(neat) <= 2 * size(derivative.plain) + 20
     if is_worth_it and (last := problem.context.show(neat, last=names(problem.node))) != first:
-        over = (
-            "put over a common denominator"
-            if derivative.denominators and derivative.plain.is_Add
-            else "collect the terms"
-        )
+        over = "put over a common denominator" if derivative.is_fraction and derivative.plain.is_Add else ""
+        over = over or ("factorise" if neat.is_Mul and derivative.plain.is_Add else "collect the terms")
         wording = (
             over.capitalize() if derivative.summed == derivative.plain else f"Take the sum term by term, and {over}"
         )
@@ -137,28 +143,25 @@ def turning_at(
 ) -> tuple[Step, ...]:
     """The steps to the one point at which the derivative passes from positive to negative."""
     unknown, at = problem.node, problem.show(root)
-    rest = "The other factors keep their sign, so the" if derivative.summed != derivative.deciding else "The"
     if problem.others:
         scope = say("the maximum in {}, whatever the other unknowns are", unknown)
     elif clamped:
         scope = say("the maximum, if it is allowed")
     else:
-        scope = say("the maximum in {}", unknown) if len(problem.context.unknowns) > 1 else say("the global maximum")
-    reason = say(f"{rest} derivative is positive before this point and negative after it: this is {{}}.", scope)
+        scope = say("the maximum in {}", unknown) if problem.is_profile else say("the global maximum")
+    reason = say("The derivative is positive before this point and negative after it: this is {}.", scope)
     zero = Logic("iff", (equal(problem.derivative, 0), equal(unknown, at)))
     rising = Logic("iff", (relation(problem.derivative, ">", 0), relation(unknown, "<", at)))
     verdict = Step(reason, rising, problem.within, (unknown,))
     if curvature := _curvature(problem, derivative):
-        reason = say("The second derivative is negative throughout, so {} is concave: this is {}.", problem.name, scope)
+        reason = say("The second derivative is negative throughout, so this is {}.", scope)
         verdict = Step(reason, curvature, problem.within)
     return (*differentiating(problem, derivative), Step(solving, zero, problem.within, (unknown,)), verdict)
 
 
 def _curvature(problem: UnivariateProblem, derivative: FactoredDerivative) -> Node | None:
     """The familiar check, where it is true throughout."""
-    if problem.others or derivative.plain != derivative.summed:
-        return None
-    second = differentiated(derivative.plain, problem.unknown)
+    second = differentiated(derivative.summed, problem.unknown)
     signs = [sign(term, problem.conditions.inside) for term in sympy.Add.make_args(second)]
     if not (all(each.nonpositive for each in signs) and any(each.negative for each in signs)):
         return None

@@ -21,7 +21,7 @@ from symbayes.syntax.tree import (
     add,
     multiply,
 )
-from symbayes.syntax.walk import rewrite, walk
+from symbayes.syntax.walk import literal, rewrite, walk
 
 _REVERSED = str.maketrans("<>", "><")
 
@@ -88,7 +88,7 @@ def _negative(formula: Node) -> Node:
         case Alias(shown, meaning) if shown == CONST:
             return Alias(shown, Neg(meaning))
         case Add(terms):
-            turned = list(map(_negative, terms))
+            turned = sorted(map(_negative, terms), key=lambda term: literal(term) is not None)
             lead = next(
                 (
                     place

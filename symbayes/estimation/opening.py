@@ -11,6 +11,7 @@ from symbayes.algebra.sums import joined, outside_sums, upright
 from symbayes.derivation.step import Step
 from symbayes.estimation.context import EstimationContext
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import rows_of
 from symbayes.syntax import tree
 from symbayes.syntax.prose import say
 from symbayes.syntax.relations import closed
@@ -43,17 +44,19 @@ def opening_steps(
     sums = [each for each in sympy.Add.make_args(logarithm) if isinstance(each, Aggregate)]
     has_sums = not context.tabled and any(moves(each.body, each.index) for each in sums)  # a table's go by counts
     normal = show_form(form, context, brief=True)
-    apart = [Step(say("Take what does not depend on the index out of each sum."), equal(label, normal))]
+    apart = [Step(say("Split each sum, and bring its constants out."), equal(label, normal))]
     apart *= has_sums and joined(form) != logarithm
     if model.sense:
         return Step(say("Write {} for the objective.", tree.Name(context.letter)), equal(label, label.meaning)), *apart
     several = len(model.observations) + len(model.likelihoods) > 1 or any(law.span for law in model.observations)
+    are_masses = bool(model.observations) and all(law.discrete for law in model.observations)
     if with_prior:
         reason = "By Bayes' rule the posterior is proportional to the likelihood times the prior."
     elif several:
-        reason = "The observations are independent, so the likelihood is the product of their densities."
+        factors = "probabilities" if are_masses else "densities"
+        reason = f"The observations are independent, so the likelihood is the product of their {factors}."
     else:
-        reason = "The likelihood is the density of what was observed."
+        reason = f"The likelihood is the {'probability' if are_masses else 'density'} of what was observed."
     if any(model.cases(law)[1:] for law in model.observations):
         reason += " Each case has a power that is 1 in its own rows and 0 in the others."
     if any(law.weight != tree.ONE for law in model.observations):
@@ -67,17 +70,30 @@ def opening_steps(
         ]
     else:  # a likelihood that was typed stands in the statement already
         steps = [Step(say(reason), equal(product, bare))] if with_prior or several or model.observations else []
+    if context.tabled and not with_prior and len(steps) == 1 and (counted := _in_counts(context)):
+        reason += " Each value's probability comes in once for each time that it is seen."
+        steps = [Step(say(reason), equal(product, counted))]
     taken = normal
     if has_sums:
         taken = context.show(_constant(outside_sums(logarithm, {each: each.of(_constant(each.body)) for each in sums})))
     if with_prior and isinstance(model.prior, tree.Choice):
         taken = rewrite(taken, partial(_by_name, context))
     definition = Alias(call("log", product.shown), label.meaning)
-    reason = "The logarithm is strictly increasing, so it keeps the maximiser, and it turns products into sums."
+    reason = "Take logarithms, which keeps the maximiser and turns products into sums."
     if not steps and all(isinstance(each, tree.Call) and each.name == "exp" for each in model.likelihoods):
         return Step(say("Start from the log-likelihood."), equal(label, taken)), *apart  # it was typed as one
     steps.append(Step(say(reason), equal(label, definition, taken)))
     return (*steps, *apart)
+
+
+def _in_counts(context: EstimationContext) -> Node | None:
+    """A table's likelihood as Π pₖ^Nₖ."""
+    (law,) = context.model.observations
+    if not (rows := rows_of(law)) or law.span is None or law.weight != tree.ONE or context.model.likelihoods:
+        return None
+    seen = (tree.Choice(tree.ONE, equal(law.variable, value), tree.ZERO) for (value,), _ in rows)
+    counts = (context.as_count(tree.Reduction("sum", each, law.span)) for each in seen)
+    return tree.multiply(mass**count for (_, mass), count in zip(rows, counts, strict=True))
 
 
 def _by_name(context: EstimationContext, part: Node) -> Node:
@@ -94,11 +110,26 @@ def _gated(law: Law, context: EstimationContext) -> Node:
 
 def show_form(form: dict[Expr, Expr], context: EstimationContext, brief: bool = False) -> Node:
     """Terms with logarithms first and constants last, each coefficient before its function of the unknowns."""
+    form = _with_powers_whole(form, context)
     terms = [context.show(product_of(*upright(coefficient), core)) for core, coefficient in form.items() if core != 1]
     terms.sort(key=partial(_place, context))
-    constant = _constant(sympy.expand_mul(form.get(sympy.S.One, sympy.S.Zero), deep=False))
+    constants = sympy.Add.make_args(form[sympy.S.One])
+    constant = _constant(sum_of(*(sympy.expand_mul(each, deep=False) for each in constants)))
     long = brief and terms and len(sympy.Add.make_args(constant)) > 2
     return tree.add((*terms, Alias(tree.CONST, context.show(constant)) if long else context.show(constant)))
+
+
+def _with_powers_whole(form: dict[Expr, Expr], context: EstimationContext) -> dict[Expr, Expr]:
+    """(θ − 1) Σ ln x, as the density x^(θ − 1) gives it, for θ Σ ln x − Σ ln x."""
+    whole, constants = {}, list(sympy.Add.make_args(form.get(sympy.S.One, sympy.S.Zero)))
+    for core, coefficient in form.items():
+        scale, total = coefficient.as_coeff_Mul()
+        is_of_logs = core in context.unknowns and isinstance(total, Aggregate) and isinstance(total.body, sympy.log)
+        if is_of_logs and (mate := next((each for each in constants if each.as_coeff_Mul()[1] == total), None)):
+            constants.remove(mate)
+            core += mate.as_coeff_Mul()[0] / scale
+        whole[core] = coefficient
+    return whole | {sympy.S.One: sum_of(*constants)}
 
 
 def _place(context: EstimationContext, term: Node) -> tuple[bool, bool, list[int], int]:

@@ -14,7 +14,7 @@ from symbayes.algebra.bridge import Expr, Opaque, opaque, symbols_of
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, holds, sign
-from symbayes.algebra.sums import joined, normal_form
+from symbayes.algebra.sums import joined, normal_form, statistics_in
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.conditions import weakest
 from symbayes.derivation.step import Step
@@ -55,6 +55,7 @@ class Profile:
     loose: tuple[Fact, ...] = ()  # constraints that were set aside; the estimate must satisfy them
     changed: frozenset[Expr] = frozenset()  # unknowns whose terms are no longer those of `label`
     steps: tuple[Step, ...] = ()
+    maximised: int = 0  # how many of the `solved` were, as against given by a constraint
     single_hill: bool = True  # from any point, a rising path leads to the maximum
     no_maximum: Prose = ()
     naming: bool = True  # off inside one of several cases, whose estimates are not the final ones
@@ -138,10 +139,12 @@ class Profile:
         done = [context.nodes[each.unknown] for each in self.solved]
         put = listed(done) if len(done) < 5 else say("these")
         reason = say(
-            "Substitute for {}. That leaves the profile in {} to maximise.", put, listed(label.shown.children())
+            "Substitute for {}. That leaves a function of {} to maximise.", put, listed(label.shown.children())
         )
         form = {core: value for core, raw in self.form.items() if (value := _cancelled(raw)) != 0}
-        step = Step(reason, equal(label, show_form(form, context, brief=True)))
+        is_polynomial = context.model.sense and joined(form).is_polynomial() and not statistics_in(joined(form))
+        shown = context.show(joined(form).expand()) if is_polynomial else show_form(form, context, brief=True)
+        step = Step(reason, equal(label, shown))
         return replace(self, form=form, label=label, changed=frozenset(), steps=(*self.steps, step))
 
     def after(self, found: Iterable[Elimination], constraints: Iterable[Fact], steps: Iterable[Step]) -> Profile:
@@ -186,7 +189,8 @@ class Profile:
 
     def short(self, unknown: Expr, value: Expr) -> Expr:
         """The value, or the symbol θ̂ for it where it is long and depends on the data alone."""
-        long = size(value) > _SHORT or (isinstance(value, Opaque) and isinstance(value.node, Choice))
+        long = size(value) > _SHORT or any(each.op == "sum" for each in statistics_in(value))
+        long = long or (isinstance(value, Opaque) and isinstance(value.node, Choice))
         settled = self.naming and symbols_of(value).isdisjoint(self.context.unknowns)
         if not (long and settled) or self.context.value_of:
             return value

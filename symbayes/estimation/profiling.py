@@ -65,7 +65,9 @@ def _moves(profile: Profile) -> Iterator[Profile]:
         with suppress(Decline):
             yield on_ellipse(profile, fact)
     if tie := next((fact for fact in profile.constraints if _needs_solving(fact, profile)), None):
-        for move in (on_simplex, by_substitution) if tie.op == "=" else (by_change_of_variable,):
+        is_pair = profile.context.model.sense and len(profile.unknowns) == 2  # of which one is soon substituted
+        equating = (by_substitution, on_simplex) if is_pair else (on_simplex, by_substitution)
+        for move in equating if tie.op == "=" else (by_change_of_variable,):
             with suppress(Decline):
                 yield move(profile, tie)
         return
@@ -106,6 +108,7 @@ def _eliminating(profile: Profile, unknown: Expr) -> Profile:
     problem = UnivariateProblem(
         context, unknown, profile.terms_in(unknown), profile.label, interval, profile.constraints, conditions, values
     )
+    problem = replace(problem, is_profile=profile.maximised > 0)
     room = list(problem.allowed.room())
     profile = profile.restricted([fact for fact in room if conditions.of_data(fact.expr)])
     if any(context.varies(fact.expr) for fact in own if fact not in interval.loose):
@@ -125,6 +128,7 @@ def _eliminating(profile: Profile, unknown: Expr) -> Profile:
         profile = replace(
             profile.relying_on(problem.conditions),
             loose=loose,
+            maximised=profile.maximised + 1,
             single_hill=profile.single_hill and maximiser.single_hill,
         )
         if maximiser.value is None:

@@ -16,9 +16,10 @@ from symbayes.estimation.profiling import maximised
 from symbayes.model.optimisation import VERBS, worded
 from symbayes.model.premises import Kind, Premise, in_likelihood
 from symbayes.model.problem import Estimate, Problem
+from symbayes.syntax.chances import both
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import CONST, Alias, Logic, Name, Node, call, equal
+from symbayes.syntax.tree import CONST, Alias, Name, Node, call, equal
 from symbayes.syntax.walk import has_operator, names, outermost
 
 # A fact about the observations only limits the data that may be given.
@@ -105,7 +106,11 @@ def _with_definitions(steps: Iterable[Step]) -> Iterator[Step]:
         if new := [each for each in dict.fromkeys(used) if each.shown not in seen]:
             seen.update(each.shown for each in new)
             meanings = [equal(each, each.meaning) for each in new]
-            yield Step(say("For short, write:"), Logic("and", tuple(meanings)) if len(new) > 1 else meanings[0])
+            yield (
+                Step(say("For short, write:"), both(meanings))
+                if len(new) < 3
+                else Step(say("Write {}.", listed(meanings)))
+            )
         yield step
 
 

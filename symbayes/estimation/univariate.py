@@ -54,6 +54,7 @@ class UnivariateProblem:
     constraints: tuple[Fact, ...]  # on all the unknowns that are left
     conditions: SideConditions  # where a strategy says what it relies on
     values: tuple[Expr, ...] | None = None  # a finite range
+    is_profile: bool = False  # another unknown has been maximised over, and not just given by a constraint
 
     @property
     def node(self) -> Node:

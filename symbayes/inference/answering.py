@@ -230,7 +230,9 @@ def _answer(work: Builder, asked: Node, frequentist: bool) -> Answer:
         return _moment(work, asked, frequentist)
     if _is_question(whole := work.context.problem.defined(asked)):
         return _answer(work, whole, frequentist)
-    labelled = with_estimators(work, _inner_answers(work, whole, frequentist), sampled=False)
+    labelled = with_estimators(
+        work, _inner_answers(work, whole if measures_in(whole) else asked, frequentist), sampled=False
+    )
     if work.search:  # an unknown then stands for its estimate, so it cannot also stand for itself
         if mentions(_outside_hats(labelled), names(*work.search.unknowns)):
             raise unsolved("An estimate with no closed form cannot stand in one formula with the unknown itself.")

@@ -8,6 +8,7 @@ from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.result import Status
@@ -23,9 +24,12 @@ from symbayes.inference.answer import Answer
 from symbayes.inference.levels import tails
 from symbayes.inference.likelihood import require_parameters
 from symbayes.inference.monotone_maps import carried_over
+from symbayes.syntax.decimals import as_decimal
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, Alias, Call, Name, Node, Operator, Rel, SetEnd, call, equal, relation
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.tree import ONE, Alias, Call, Choice, Name, Node, Operator, Rel, SetEnd, call, equal, relation
+from symbayes.syntax.walk import literal, mentions, names, walk
+
+_SHORT = 6  # nodes in a posterior's mean or variance that needs no letter
 
 
 def credible(work: Builder, asked: Call) -> Answer:
@@ -83,6 +87,9 @@ def _of_one(work: Builder, joint: Joint, unknown: Node, target: Node, levels: Se
         with suppress(Unworkable):
             short = [_end(work, found, level) for level in levels]
             ends = list(map(found.in_full, short))
+            if target == variable and found.law.written.name == "Normal":  # m ± z √v would have each twice
+                is_long = any(size(to_sympy(each)) > _SHORT for each in found.short.values())
+                return list(map(found.in_short if is_long else found.in_full, short))
             if target == variable:
                 return [Alias(found.in_short(each), end) for each, end in zip(short, ends, strict=True)]
             facts = found.facts(context)
@@ -96,9 +103,23 @@ def _of_one(work: Builder, joint: Joint, unknown: Node, target: Node, levels: Se
 
 def _end(work: Builder, distribution: Distribution, probability: Node) -> Node:
     """A family's quantile is left as it is, since that is how a table or a program is asked for it."""
+    law, below = distribution.law, literal(probability)
+    if law.written.name == "Normal" and "var" in law.parameters and below is not None and below * 2 != 1:
+        z = call("quantile", call("Normal", 0, 1), as_decimal(max(below, 1 - below)))
+        margin = z * call("sqrt", law.parameters["var"])
+        return law.parameters["mu"] + (margin if below * 2 > 1 else -margin)
     if distribution.family:
         return call("quantile", distribution.law.written, probability)
-    return quantile_of(work, distribution, probability, distribution.facts(work.context))
+    end = quantile_of(work, distribution, probability, distribution.facts(work.context))
+    if law.discrete or distribution.standard or any(isinstance(each, Choice) for each in walk(end)):
+        return end
+    data, full = joint_of(work.context, work.context.model.observations).data, distribution.in_full(end)
+    chance = Operator("P", (relation(law.variable, "<=", full),), data)
+    work.step(
+        say("Integrate the posterior's density, and solve for the point with {} below it.", probability),
+        equal(chance, probability),
+    )
+    return end
 
 
 def _of_several(work: Builder, joint: Joint, target: Node, levels: Sequence[Node]) -> list[Node]:

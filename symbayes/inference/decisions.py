@@ -48,7 +48,7 @@ def bayes_estimate(work: Builder, asked: Call) -> Answer:
     joint_of(context, context.model.observations)
     target, *rest = map(context.problem.defined, asked.args)
     require_unknown(context, asked.name, target)
-    hat, action = call("hat", target), context.fresh("a", "d", "delta")
+    hat, action = call("hat", target), context.fresh("d", "a", "delta")
     typed = next((each.value if isinstance(each, Keyword) else each for each in rest), (hat - target) ** 2)
     loss = substitute(typed, {hat: action})
     if rest[1:] or any(map(is_hat, walk(loss))) or not mentions(loss, (action.id,)):
@@ -88,8 +88,9 @@ class _Decision:
         over, under = (self.context.neat(each) for each in slopes)
         level = self.context.neat(slopes[1] / (slopes[0] + slopes[1]))
         below_it, above_it = (self._operator("P", relation(self.target, op, self.action)) for op in "<>")
-        reason = "Its slope is {}, which rises through 0 at the posterior's {} quantile."
-        self.work.step(say(reason, over * below_it - under * above_it, level))
+        reason = "Its derivative is {}, which passes from negative to positive at the posterior's {}."
+        point = say("median") if slopes[0] == slopes[1] else say("{} quantile", level)
+        self.work.step(say(reason, over * below_it - under * above_it, point))
         return Answer(posterior_quantiles(self.work, self.target, [level])[0])
 
     def _operator(self, name: str, of: Node) -> Operator:
@@ -127,14 +128,15 @@ class _Decision:
                 raise undefined("The mean loss has no least value: its one level point is its greatest.")
             facts = self._with_signs(slope.diff(a), facts)
         best = context.neat(tidy(found[0], facts), facts)
-        work.step(say("Its slope in {} is {}. That rises through 0 at {}.", self.action, context.tree(slope), best))
+        reason = "Its derivative is {}, which passes from negative to positive at {}."
+        work.step(say(reason, context.tree(slope), equal(self.action, best)))
         values: dict[Node, Node] = {
             label: Alias(label, operate(work, label, space_of(context))) for label in labels.values()
         }
         whole = substitute(best, values)
         formula = context.neat(to_sympy(whole), facts.plus(work.needs))
         if not isinstance(whole, Alias):
-            work.step(say("Put those in."), equal(whole, formula))
+            work.step(say("So the estimate is:"), equal(whole, formula))
         return formula
 
     def _with_signs(self, curvature: Expr, facts: Facts) -> Facts:

@@ -68,12 +68,8 @@ def estimator(work: Builder, target: Node, method: str | None = None, sampled: b
     alias = Alias(hat, result.formula)
     goal = _goal_for(context, target)
     is_above = (goal and goal.method == method and target in goal.targets) or not work.is_first((method, target))
-    reason = say(
-        "The {} {}{}.",
-        _NAMES[method],
-        "value" if context.model.sense else "estimator",
-        ", as derived above" if is_above else " comes first",
-    )
+    words = "The {} {}, as derived above." if is_above else "Start from the {} {}."
+    reason = say(words, _NAMES[method], "value" if context.model.sense else "estimator")
     cue = None if is_above else Cue.QUOTES
     work.add(
         Step(reason, equal(alias, result.formula), result.conditions, steps=() if is_above else solution.steps, cue=cue)
@@ -86,7 +82,9 @@ def estimator(work: Builder, target: Node, method: str | None = None, sampled: b
     return alias
 
 
-def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = ()) -> dict[Expr, Expr]:
+def estimates(
+    work: Builder, method: str = "MLE", unbounded: Collection[Expr] = (), is_said: bool = True
+) -> dict[Expr, Expr]:
     """The value of each unknown's symbol at the estimate, with no heed of what is assumed of the `unbounded`.
 
     Those with no closed form are left out, and the others are then in terms of them. `work.search` finds them.
@@ -102,6 +100,8 @@ def estimates(work: Builder, method: str = "MLE", unbounded: Collection[Expr] = 
         _require_estimate(result, Status.CLOSED_FORM, Status.IMPLICIT)
     conditions, goal = solution.results[0].conditions, _goal_for(context, unknowns[0])
     work.require((fact for each in conditions for fact in facts_in(each)), context.facts)
+    if not (is_said or aside or solution.search):
+        return values_in(context, solution)
     is_above = (goal and goal.method == method and not aside) or not work.is_first((method, unknowns, *aside))
     found = [equal(each.subject, each.formula) for each in solution.results if each.formula]
     if solution.search:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import sympy
 
+from symbayes.algebra.appearance import with_beta_functions
 from symbayes.algebra.bridge import Expr, opaque, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable
 from symbayes.derivation.builder import Builder, chain, integrating
@@ -53,7 +54,7 @@ def evidence(work: Builder, asked: Call) -> Answer:
     mass = prior_mass(work)
     with integrating("The evidence"):
         found = total_of(work, joint)
-    value = context.neat(found.value)
+    value = with_beta_functions(context.neat(found.value))
     label = joint.of_data(joint.data)
     reason = "The evidence is the likelihood averaged over the prior, with every constant kept."
     work.step(say(reason), chain(label, found.written))

@@ -1,5 +1,6 @@
 """Fisher information and what rests on it: the Cramér–Rao bound and Jeffreys' prior."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement
 
@@ -16,7 +17,7 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import power_of, size
 from symbayes.algebra.signs import is_integer, sign
 from symbayes.algebra.statistics import over
-from symbayes.algebra.sums import outside_sums, statistics_in, total
+from symbayes.algebra.sums import outside_sums, statistics_in, total, upright
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, undefined, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Status
@@ -29,16 +30,18 @@ from symbayes.inference.likelihood import is_plain, require_parameters, variable
 from symbayes.inference.sampling import require_laws
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import inside_support
-from symbayes.syntax.prose import Prose, listed, say
+from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
     CONST,
     Alias,
     Call,
     Derivative,
+    Mul,
     Name,
     Neg,
     Node,
     Operator,
+    Pow,
     Reduction,
     Rel,
     add,
@@ -96,53 +99,75 @@ def _twice(of: Node, first: Node, second: Node) -> Node:
     return Derivative(of, first, 2) if first == second else Derivative(Derivative(of, first), second)
 
 
-def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties) -> sympy.Matrix:
-    """The information in one observation."""
+def _terms_of(expr: Expr) -> list[Expr]:
+    """With 2 (x − θ) for 2x − 2θ, which the chain rule leaves."""
+    return [
+        product_of(*(each for part in sympy.Mul.make_args(term) for each in upright(part)))
+        for term in sympy.Add.make_args(expr)
+    ]
+
+
+def _of_one(work: Builder, law: Law, pair: Pair, ties: Ties, is_folded: bool) -> sympy.Matrix:
+    """The information in one observation. Where it `is_folded`, the last step may have to stand alone."""
     context, facts, (first, second) = work.context, work.context.interior_facts, pair
     assert law.density is not None
 
     def by_terms(expr: Expr) -> Node:
-        terms = [context.tree(min(term, tidy(term, facts), key=size)) for term in sympy.Add.make_args(expr)]
+        terms = [context.tree(min(term, tidy(term, facts), key=size)) for term in _terms_of(expr)]
         return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
+
+    def in_squares(formula: Node) -> Node:
+        """(ln σ²)/2 for ln σ, where σ² is the variable."""
+        return substitute(formula, {call("log", x.base): call("log", x) / 2 for x in pair if isinstance(x, Pow)})
 
     density, wanted = substitute(inside_support(law), ties), set(map(symbol, names(*pair)))
     logarithm = sum_of(*(t for t in sympy.Add.make_args(log_density(density, facts)) if symbols_of(t) & wanted))
-    label = Alias(call("log", Call(context.fresh("f", "g").id, law.variables)), call("log", density))
+    given = tuple(each for each in context.model.unknowns if mentions(law.written, names(each)))
+    label = Alias(call("log", Operator("pdf", law.variables, given)), call("log", density))
     dropped = CONST if logarithm != log_density(density, facts) else 0
-    work.step(
-        say("Take the logarithm of one observation's density."), equal(label, by_terms(logarithm) + dropped), pair
-    )
+    what = ("one observation's " if law.span else "the ") + ("mass function" if law.discrete else "density")
+    work.step(say("Take the logarithm of {}.", what), equal(label, in_squares(by_terms(logarithm)) + dropped), pair)
     slope = derivative(logarithm, first)
     curve = derivative(slope, second)
-    work.step(say("Differentiate in {}.", first), equal(Derivative(label, first), by_terms(slope)))
+    work.step(say("Differentiate with respect to {}.", first), equal(Derivative(label, first), by_terms(slope)))
     if curve.has(sympy.DiracDelta):
         body = slope * derivative(logarithm, second)
         written: Node = Operator("E", (context.tree(body),))
         reason = say("The slope jumps, so take the mean product of the scores")
     else:
         twice = _twice(label, first, second)
-        work.step(say("Differentiate again, in {}.", second), equal(twice, by_terms(curve)), cue=Cue.AGAIN)
+        again = say("Then do so again.") if first == second else say("Then do so with respect to {}.", second)
+        work.step(again, equal(twice, by_terms(curve)), cue=Cue.AGAIN)
         body, written = -curve, -Operator("E", (Alias(twice, by_terms(curve)),))
-        reason = say("The information in one observation is minus the mean of that")
+        reason = say(
+            "The information{} is minus the mean of the second derivative", " in one observation" * bool(law.span)
+        )
+    between: list[Node] = []
     if context.holds_data(body):
         with integrating("The information"):
-            found = expectation(body, law, facts)
+            found = expectation(sum_of(*_terms_of(body)), law, facts)
             work.require(found.conditions, facts)
-        quoted = _quoted_means(context, body, law)
+        means = _quoted_means(context, body, law)
+        if means and not ties and isinstance(written, Neg):
+            between = [substitute(by_terms(body), means)]
+            between[:0] = [Operator("E", (by_terms(body),))] * is_folded
+        elif not means and not isinstance(found.written, Operator):
+            between = [found.written]
+        stated = listed(equal(Operator("E", (core,)), mean) for core, mean in means.items())
         body = found.value.xreplace({to_sympy(name): to_sympy(value) for name, value in ties.items()})
-        reason = say("{}{}", reason, quoted or f", by {found.kernel}")
-    work.step(say("{}.", reason), equal(written, _shown(context, body)))
+        reason = say("{}. Put in {}", reason, stated) if means else say("{}. Work that out by {}", reason, found.kernel)
+    between = [each for each in between if isinstance(each, Operator) or not mentions(each, law.names)]
+    work.step(say("{}.", reason), chain(written, *between, _shown(context, body)))
     return tidy(body, facts)
 
 
-def _quoted_means(context: Context, body: Expr, law: Law) -> Prose:
-    """`. Put in E[x] = λ`, where the data enter a formula through standard moments alone."""
+def _quoted_means(context: Context, body: Expr, law: Law) -> dict[Node, Node]:
+    """The mean of each function of the data in a formula, where all are standard moments."""
     x, facts = to_sympy(law.variable), context.interior_facts
     cores = [core for core in linear_parts(body, x.__eq__, powers=False) if core != 1]
     if not cores or not all(quotation(core, law) for core in cores):
-        return ()
-    means = (equal(Operator("E", (context.tree(u),)), _shown(context, expectation(u, law, facts).value)) for u in cores)
-    return say(". Put in {}", listed(means))
+        return {}
+    return {context.tree(u): _shown(context, expectation(u, law, facts).value) for u in cores}
 
 
 def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
@@ -151,7 +176,7 @@ def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
     holding = (
         law for law in context.model.observations if set(names(*pair)) <= set(names(substitute(law.written, ties)))
     )
-    parts = [(law, _of_one(work, law, pair, ties)) for law in holding]
+    parts = [(law, _of_one(work, law, pair, ties, folded)) for law in holding]
     value = sum_of(*(total(one, over("sum", one, law.span), facts) if law.span else one for law, one in parts))
 
     def over_sample(law: Law, one: Expr) -> Node:
@@ -160,13 +185,17 @@ def _entry(work: Builder, pair: Pair, ties: Ties, folded: bool) -> Expr:
         return Reduction("sum", _shown(context, one), law.span) if law.span else _shown(context, one)
 
     written = add(over_sample(law, one) for law, one in parts)
-    claim = chain(_label(pair, written), *[written] * (value != 0), _shown(context, value))
+    is_plain_multiple = len(parts) == 1 and isinstance(written, Mul)
+    claim = chain(_label(pair, written), *[written] * (value != 0 and not is_plain_multiple), _shown(context, value))
     if folded:
-        what = say("in {}", pair[0]) if pair[0] == pair[1] else say("shared by {} and {}", *pair)
+        what = say("for {}", pair[0]) if pair[0] == pair[1] else say("shared by {} and {}", *pair)
         work.steps = [Step(say("Find the information {}.", what), claim, steps=tuple(work.steps))]
+    elif len(parts) != 1 or parts[0][0].span:
+        work.step(say("Information adds over independent observations."), claim)
     else:
-        several = len(parts) != 1 or parts[0][0].span
-        work.step(say("Information adds over independent observations." if several else "That is all the data."), claim)
+        last = work.steps.pop()
+        assert isinstance(last.claim, Rel)
+        work.add(replace(last, claim=chain(_label(pair, written), *last.claim.terms)))
     return tidy(value, facts)
 
 
@@ -233,12 +262,18 @@ def _target(context: Context, asked: Call) -> Node:
     return target
 
 
+def _is_own_parameter(context: Context, target: Node) -> bool:
+    """A name, or a square that a law is written in, as Normal(μ, σ²) is."""
+    written = (*(law.written for law in context.model.observations), *context.model.likelihoods)
+    return isinstance(target, Name) or (is_plain(target) and any(target in walk(each) for each in written))
+
+
 def fisher(work: Builder, asked: Call) -> Answer:
     context, target = work.context, _target(work.context, asked)
     held = [name for name in names(target) if name in context.model.unknown_names] or names(target)
     if len(held) != 1:
         raise unsolved("Fisher is worked out for a function of one parameter.")
-    variable = target if is_plain(target) else Name(held[0])
+    variable = target if _is_own_parameter(context, target) else Name(held[0])
     value = information(work, (variable,), tied(context, (variable,)))[0, 0]
     if target != variable:
         slope = derivative(to_sympy(target), variable)
@@ -256,7 +291,8 @@ def bound(work: Builder, target: Node, observed: bool = False, in_the_limit: boo
     unknowns = context.model.unknowns if asked else (*map(Name, names(target)), *context.model.unknowns)
     ties = tied(context, asked)
     free = (each for each in unknowns if each not in ties)
-    variables = tuple(target if names(each) == names(target) and is_plain(target) else each for each in free)
+    own = target if _is_own_parameter(context, target) else next(target.children(), target)
+    variables = tuple(own if names(each) == names(target) and is_plain(target) else each for each in free)
     matrix = (observed_information if observed else information)(work, variables, ties)
     if observed and any(_is_entwined(context, each) for each in statistics_in(sympy.Tuple(*matrix))):
         for row, column in combinations_with_replacement(range(len(variables)), 2):  # algebra would only swell these
@@ -271,7 +307,7 @@ def bound(work: Builder, target: Node, observed: bool = False, in_the_limit: boo
     if observed and matrix.is_diagonal():  # one term for each unknown
         value = sum_of(*(tidy(slope**2 / each, facts) for slope, each in zip(slopes, matrix.diagonal(), strict=True)))
     if len(variables) > 1 and target in variables and matrix.is_diagonal():
-        reason = "The unknowns share no information, so estimating the others costs nothing: take the reciprocal."
+        reason = "The information matrix is diagonal, so its inverse has the reciprocal of each entry."
         written = 1 / _label((target, target), _shown(context, matrix.diagonal()[variables.index(target)]))
     elif len(variables) > 1:
         how = "its diagonal entry" if target in variables else "its quadratic form in the target's gradient"
@@ -285,6 +321,9 @@ def bound(work: Builder, target: Node, observed: bool = False, in_the_limit: boo
             reason = f"{lead} large-sample variance is {how} the information."
         named = _label((variables[0], variables[0]), _shown(context, determinant))
         written = (1 if target in variables else _shown(context, slopes[0]) ** 2) / named
+        if target not in variables:
+            slope = Derivative(target, variables[0], is_ordinary=True)
+            work.step(say("Differentiate the target."), equal(slope, _shown(context, slopes[0])))
     label: Node = call("Var", call("hat", target)) if observed else call("CRLB", target)
     if in_the_limit:
         label = context.fresh("v", "V", "w")

@@ -162,11 +162,11 @@ def hessian(work: Builder, asked: Call) -> Answer:
     entries: dict[tuple[Node, Node], Node] = {}
     for place, first in enumerate(variables):
         slope = Derivative(found.label, first)
-        work.step(say("Differentiate in {}.", first), chain(slope, _differentiated(found, first)))
+        work.step(say("Differentiate with respect to {}.", first), chain(slope, _differentiated(found, first)))
         for second in variables[place:]:
             entries[first, second] = entries[second, first] = entry = _differentiated(found, first, second)
             twice = Derivative(found.label, first, 2) if first == second else Derivative(slope, second)
-            work.step(say("Differentiate the score again, in {}.", second), chain(twice, entry))
+            work.step(say("Differentiate that with respect to {}.", second), chain(twice, entry))
     rows = tuple(Group("[]", tuple(entries[row, column] for column in variables)) for row in variables)
     return Answer(Group("[]", rows) if variables[1:] else entries[variables[0], variables[0]])
 
@@ -176,6 +176,6 @@ def score(work: Builder, asked: Call) -> Answer:
     slopes = []
     for variable in variables:
         slopes.append(_differentiated(found, variable))
-        reason = say("The score is the derivative in {}.", variable)
+        reason = say("The score is the derivative of the log-likelihood with respect to {}.", variable)
         work.step(reason, chain(Derivative(found.label, variable), slopes[-1]))
     return Answer(slopes[0] if len(slopes) == 1 else Group("()", tuple(slopes)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sympy
 
 from symbayes import estimation
-from symbayes.algebra.bridge import RELATIONS, Expr, moves, symbol, to_sympy
+from symbayes.algebra.bridge import RELATIONS, Expr, moves, opaque, symbol, to_sympy
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.inversion import solutions
 from symbayes.algebra.roots import domain_of
@@ -16,7 +16,7 @@ from symbayes.algebra.sums import total
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
 from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.working.quoting import quotation, use
 from symbayes.inference.sampling import require_laws
@@ -36,6 +36,7 @@ class _Equation:
     sample: Expr
     conditions: tuple[Fact, ...]  # for the moment to exist
     step: Step
+    name: Alias | None = None  # of the sample's variance
 
 
 def by_moments(problem: Problem, goal: Estimate) -> Solution:
@@ -58,6 +59,8 @@ def by_moments(problem: Problem, goal: Estimate) -> Solution:
         formula = context.neat(to_sympy(target).xreplace(values), facts)
         if target not in context.model.unknowns:
             work.step(say("Put the estimates into {}.", target), equal(Alias(hat, formula), formula))
+        else:
+            work.step(say("So this is the estimate."), equal(Alias(hat, formula), formula), cue=Cue.ANNOUNCES)
         found.append(Result(name, Status.CLOSED_FORM, hat, formula, conditions))
     return Solution(heading, tuple(found), work.finished(conditions), heeded=estimation.HEEDED)
 
@@ -77,7 +80,8 @@ def _estimates(work: Builder) -> dict[Expr, Expr]:
         raise unsolved("The method of moments needs the law of single observations, not of a vector of counts.")
     proper, work.needs = work.needs, []
     equations = _equations(work)
-    stated = [equal(context.neat(each.theory), context.tree(each.sample)) for each in equations]
+    short = {each.sample: opaque(each.name) for each in equations if each.name}
+    stated = [equal(context.neat(each.theory), each.name or context.tree(each.sample)) for each in equations]
     domain = [
         each
         for each in (*context.model.assumed, *(r for law in context.model.observations for r in law.ranges))
@@ -104,9 +108,13 @@ def _estimates(work: Builder) -> dict[Expr, Expr]:
     ((values, needs),) = admissible
     work.require([*(fact for value in values.values() for fact in domain_of(value)), *needs], data_facts)
     facts = context.facts.plus(work.needs)
+    values = {x: each.xreplace(short) for x, each in values.items()}
     solved = [equal(unknown, context.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
+    meanings = [equal(each.name, each.name.meaning) for each in equations if each.name]
+    where = say(", where {}", listed(meanings)) if meanings else ()
+    them = "it equal to the sample's" if len(stated) == 1 else "them equal to the sample's"
     work.step(
-        say("Set {} equal to the sample's, and solve for {}.", "it" if len(stated) == 1 else "them", listed(unknowns)),
+        say("Set {}{}, and solve for {}.", them, where, listed(unknowns)),
         Logic("iff", (both(stated), both(solved))),
         about=unknowns,
     )
@@ -158,7 +166,7 @@ def _equation(context: Context, law: Law, order: int, centred: bool) -> _Equatio
         found = expectation(x**order, law, facts)
         theory, sample = found.value, _sample_mean(law, x**order)
         shown = [label, found.written, context.neat(theory)]
-        reason = say("The law's moment of order {}, by {}.", str(order), found.kernel)
+        reason = say("Find the law's {}, by {}.", "mean" if order == 1 else f"moment of order {order}", found.kernel)
         if quoted := quotation(x**order, law):
             shown, reason = [label, context.neat(theory)], say("{}.", quoted)
         if law.span and moves(theory, symbol(law.span.index)):
@@ -176,6 +184,8 @@ def _equation(context: Context, law: Law, order: int, centred: bool) -> _Equatio
             if quoted:
                 claim = equal(Operator("Var", (law.variable,)), context.neat(theory))
                 step = Step(say("{} {}.", step.reason, use("variance", law)), claim)
-            return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), step)
+            letter = f"v_{law.names[0]}" if context.model.observations[1:] else "v"
+            name = Alias(context.fresh(letter, "w", "m_2"), context.tree(sample))
+            return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), step, name)
     conditions = tuple(map(context.tree, found.conditions))
     return _Equation(theory, sample, tuple(map(fact_of, found.conditions)), Step(reason, chain(*shown), conditions))

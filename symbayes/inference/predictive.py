@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import sympy
 
+from symbayes.algebra.appearance import with_beta_functions
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.intervals import range_of
@@ -24,7 +25,7 @@ from symbayes.inference.answer import Answer
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Call, Node, equal
+from symbayes.syntax.tree import Alias, Call, Node, equal
 from symbayes.syntax.walk import mentions, names
 
 
@@ -43,18 +44,29 @@ def predictive(work: Builder, asked: Call) -> Answer:
     with integrating(label):
         found = expect(work, to_sympy(density), space)
     value = found.value
-    work.step(
-        say("Take the density of one more observation. {}.", found.how),
-        chain(label, *found.written, *[space.shown(value)] * found.is_worked),
-    )
-    if named := _family(space, new, support, value):
+    named, noun = _family(space, new, support, value), "mass function" if new.discrete else "density"
+    is_sum = named and named.written.name == new.written.name == "Normal"
+    if named and is_sum:
+        words = (
+            "Given the data, {} is {} plus independent normal noise of mean 0. "
+            "A sum of independent normal variables is normal, and their variances add."
+        )
+        work.step(say(words + " So it is {}.", new.variable, new.parameters["mu"], named.written))
+    else:
+        work.step(
+            say("Take the {} of one more observation. {}.", noun, found.how),
+            chain(label, *found.written, *[space.shown(value)] * found.is_worked),
+        )
+    if named:
         assert named.density is not None
-        reason = say("As a function of {}, this is the density of {}.", new.variable, named.written)
-        work.step(reason, equal(label, named.density), cue=Cue.NAMES_LAW)
+        reason = say("As a function of {}, this is the {} of {}.", new.variable, noun, named.written)
+        work.step(reason, equal(label, named.density), cue=Cue.CHECKS if is_sum else Cue.NAMES_LAW)
         answer = Answer(named.density, Distribution(named).statement)
     else:
         work.require((fact for each in support for fact in facts_in(each)), Facts())
-        answer = Answer(moments.in_full(label, value))
+        formula = with_beta_functions(moments.in_full(label, value))
+        work.steps[before:] = [step.map(lambda claim: claim.map(with_beta_functions)) for step in work.steps[before:]]
+        answer = Answer(formula, equal(label, formula) if isinstance(label, Alias) else None)
     work.steps[before:] = [replace(step, conditions=known) for step in work.steps[before:]]
     return answer
 

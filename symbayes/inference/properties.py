@@ -1,5 +1,7 @@
 """The sampling properties of an estimator: its bias and its mean squared error."""
 
+import sympy
+
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.integrals import tidy
 from symbayes.algebra.logarithms import size
@@ -15,6 +17,8 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Alias, Call, Name, Node, Operator, call
 
+_MOST_TERMS = 3  # in a bracket of a mean squared error that still reads better than its two parts
+
 
 def _over_data(work: Builder) -> Moments:
     """Over the data, with the unknowns held fixed."""
@@ -24,11 +28,14 @@ def _over_data(work: Builder) -> Moments:
 
 def _bias(moments: Moments, of: Node, target: Node) -> tuple[Node, Expr]:
     difference = Operator("E", (of,)) - target
-    value = tidy(moments.mean(of) - to_sympy(target), moments.space.facts)
+    mean = moments.mean(of)
+    value = tidy(mean - to_sympy(target), moments.space.facts)
     label = Alias(call("Bias", of), difference)
     verdict = " It is zero, so the estimator is unbiased." if value == 0 else ""
     reason = say("The bias is the mean less the target.{}", verdict)
-    moments.work.note(Step(reason, chain(label, difference, moments.space.shown(value))))
+    moments.work.note(
+        Step(reason, chain(label, difference, moments.space.shown(mean) - target, moments.space.shown(value)))
+    )
     return label, value
 
 
@@ -62,7 +69,9 @@ def mean_squared_error(work: Builder, asked: Call) -> Answer:
     spread = moments.covariance(of, of)
     parts = moments.space.shown(spread) + (moments.space.shown(offset) ** 2 if offset != 0 else 0)
     whole = tidy(spread + offset**2, moments.space.facts)
-    formula = moments.space.shown(whole) if size(whole) <= size(spread + offset**2) else parts
+    is_sprawling = any(len(each.args) > _MOST_TERMS for each in whole.atoms(sympy.Add))
+    is_shorter = size(whole) <= size(spread + offset**2) and not (is_sprawling and offset != 0)
+    formula = moments.space.shown(whole) if is_shorter else parts
     label = Alias(call("MSE", of), Operator("E", ((of - target) ** 2,)))
     work.step(
         say("The mean squared error is the variance plus the square of the bias."),

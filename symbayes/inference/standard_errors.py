@@ -37,9 +37,8 @@ def standard_error(work: Builder, asked: Call) -> Answer:
 def wald_interval(work: Builder, asked: Call) -> Answer:
     typed, _, upper = tails(work, asked)
     centre, error, remark = _estimate_and_error(work, asked.name, typed)
-    z = Alias(work.context.fresh("z", "q"), call("quantile", call("Normal", 0, 1), upper))
-    reason = "Wald's interval is the estimate, give or take {}, where {} is the normal quantile."
-    work.step(say(reason, z * error, z), equal(z, z.meaning))
+    z = call("quantile", call("Normal", 0, 1), upper)
+    work.step(say("Wald's interval is the estimate, give or take {} standard errors.", z))
     margin = z * error.meaning
     return Answer(
         None,

@@ -1,5 +1,8 @@
 """Sufficient statistics by the factorisation theorem, and the form of an exponential family."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import sympy
 
 from symbayes.algebra.arithmetic import product_of
@@ -8,35 +11,52 @@ from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.sums import statistics_in
 from symbayes.derivation.builder import Builder, chain, undefined, unsolved
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.likelihood import as_product, unless, written_likelihood
 from symbayes.inference.answer import Answer
 from symbayes.inference.factorisation import Factorisation, factorisation
 from symbayes.inference.likelihood import variables_in
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Alias, Call, Group, Name, Node, add, call, equal
+from symbayes.syntax.tree import ONE, Alias, Call, Group, Name, Node, add, call, equal, multiply
 
 
 def sufficient(work: Builder, asked: Call) -> Answer:
     variables = variables_in(work.context, asked)
     found = factorisation(work.context, variables)
-    statistics = sufficient_statistics(work, found)
+    statistics = sufficient_statistics(work, found, with_minimality=True)
     adjectives = ["minimal"] * found.is_minimal + ["complete"] * found.is_complete
     remarks = [say("It is sufficient for {} together.", listed(found.unknowns))] * (
         len(found.unknowns) > len(variables)
     )
     remarks += [say("It is {}.", listed(adjectives))] * bool(adjectives)
-    formula = statistics[0] if len(statistics) == 1 else Group("()", statistics)
-    return Answer(formula, remark=say(" ".join(["{}"] * len(remarks)), *remarks))
+    return Answer(together(statistics), remark=say(" ".join(["{}"] * len(remarks)), *remarks))
 
 
-def sufficient_statistics(work: Builder, found: Factorisation) -> tuple[Node, ...]:
-    """With the steps that show them to be so, and to be minimal and complete if they are."""
-    context, unknowns = work.context, listed(found.unknowns)
-    inner = exponential(found.kernel)
-    label = _likelihood(found)
+def sufficient_statistics(work: Builder, found: Factorisation, with_minimality: bool = False) -> tuple[Node, ...]:
+    """With the steps that show them to be so, and to be complete if they are."""
+
+    def recall(statistics: tuple[Node, ...]) -> Step:
+        also = " and complete" * found.is_complete
+        return Step(say("As found above, {} is sufficient{}.", together(statistics), also), cue=Cue.REMINDS)
+
+    statistics = work.shared(("sufficient", found.unknowns), partial(_factorised, found=found), recall)
+    if found.is_minimal and with_minimality:
+        reason = "The likelihoods of two samples are proportional only if they have the same {}, so it is minimal."
+        work.step(say(reason, together(statistics)))
+    return statistics
+
+
+def together(parts: Sequence[Node]) -> Node:
+    return Group("()", tuple(parts)) if parts[1:] else parts[0]
+
+
+def _factorised(work: Builder, found: Factorisation) -> tuple[Node, ...]:
+    context, unknowns, label = work.context, listed(found.unknowns), _likelihood(found)
+    gates = [call("indicator", each) for each in found.bounds]
+    first, rest = multiply((context.tree(exponential(found.kernel)), *gates)), context.tree(as_product(found.base))
     work.step(
         say("Factorise the likelihood, with the factors that involve {} first.{}", unknowns, unless(found.bounds)),
-        chain(label, label.meaning, context.tree(inner) * context.tree(as_product(found.base))),
+        chain(label, *[label.meaning] * (not gates), first * rest),
     )
     held = (each for part in (found.rest, *found.edges) for each in statistics_in(part) if context.holds_data(each))
     if any(symbols_of(each).intersection(found.symbols) for each in held):
@@ -46,23 +66,27 @@ def sufficient_statistics(work: Builder, found: Factorisation) -> tuple[Node, ..
     statistics = tuple(map(context.tree, dict.fromkeys((*natural, *others, *found.extremes))))
     if not statistics:
         raise unsolved("The likelihood does not depend on {}.", unknowns)
-    reason = "Those factors depend on the data only through {}, which is therefore sufficient (factorisation theorem)."
-    work.step(say(reason, Group("()", statistics) if statistics[1:] else statistics[0]))
-    if found.is_minimal:
-        work.step(
-            say("The likelihoods of two samples are proportional only if they share its value, so it is minimal.")
-        )
+    which = (
+        say("This depends") if rest == ONE else say("The factor {} is free of {}, and the rest depends", rest, unknowns)
+    )
+    reason = "{} on the data only through {}, which is therefore sufficient (factorisation theorem)."
+    work.step(say(reason, which, together(statistics)))
     if found.is_complete:
-        work.step(say("{}, so it is complete.", _why_complete(found)))
+        work.step(_why_complete(found))
     return statistics
 
 
 def _why_complete(found: Factorisation) -> Prose:
-    opens = "the natural parameter fills an open set"
     if not found.edges:
-        return say("This is an exponential family in which {}", opens)
-    moves = "A function of it whose mean is 0 wherever the support ends must be 0 itself"
-    return say("{}{}", moves, f", since {opens} too" * bool(found.natural))
+        natural = together([_natural(found, each) for each in sorted(found.natural, key=size)])
+        reason = "It is complete, as this is an exponential family whose natural parameter, {}, fills an open set."
+        return say(reason, natural)
+    reason = (
+        "It is complete: if a function of it has mean 0 wherever the support ends, "
+        "then {} in that end shows that the function is 0{}."
+    )
+    how = "taking differences" if any(law.discrete for law in found.context.model.observations) else "differentiating"
+    return say(reason, how, ", since the natural parameter fills an open set too" * bool(found.natural))
 
 
 def _likelihood(found: Factorisation) -> Alias:
@@ -98,19 +122,16 @@ def exponential_family(work: Builder, asked: Call) -> Answer:
         chain(label, label.meaning, base.meaning * call("exp", spelt - partition.meaning)),
     )
     roles = listed(say("the {} is {}", *pair) for pair in _roles(natural, named, partition))
-    work.step(say("That is the form of an exponential family: {}.", roles), equal(label, form))
+    work.step(say("That is the form of an exponential family."), equal(label, form))
     remark = say("Here {}. {}", roles, _consequences(found, named[0].shown))
     parts = (*natural, *named, partition)
     return Answer(Group("()", tuple(each.meaning for each in parts)), equal(label, form), remark)
 
 
 def _roles(natural: list[Alias], named: list[Alias], partition: Alias) -> list[tuple[str, Node]]:
-    def together(parts: list[Alias]) -> Node:
-        return Group("()", tuple(each.shown for each in parts)) if parts[1:] else parts[0].shown
-
     return [
-        ("natural parameter", together(natural)),
-        ("statistic", together(named)),
+        ("natural parameter", together([each.shown for each in natural])),
+        ("statistic", together([each.shown for each in named])),
         ("log-partition", partition.shown),
     ]
 

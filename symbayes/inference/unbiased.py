@@ -21,6 +21,7 @@ from symbayes.algebra.roots import roots
 from symbayes.algebra.signs import Fact, Facts, facts_in, holds, is_integer
 from symbayes.algebra.statistics import in_plainest_sums
 from symbayes.derivation.builder import Builder, NoAnswer, undefined, unsolved
+from symbayes.derivation.step import Cue
 from symbayes.distributions.distribution import with_arguments
 from symbayes.distributions.expectation import expect
 from symbayes.distributions.moments import Moments, operate
@@ -31,12 +32,12 @@ from symbayes.inference.estimators import estimates
 from symbayes.inference.factorisation import factorisation
 from symbayes.inference.likelihood import require_unknown
 from symbayes.inference.sampling import one_variable, require_laws, sampling_space
-from symbayes.inference.sufficiency import sufficient_statistics
+from symbayes.inference.sufficiency import sufficient_statistics, together
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Alias, Call, Group, Indexed, Keyword, Name, Node, Operator, add, equal
+from symbayes.syntax.tree import Alias, Call, Indexed, Keyword, Name, Node, Operator, add, equal
 from symbayes.syntax.walk import mentions, substitute, without_aliases
 
 _MOST_TERMS = 8  # whose estimates are combined
@@ -55,7 +56,7 @@ def umvue(work: Builder, asked: Call) -> Answer:
     statistics = sufficient_statistics(work, found)
     if not found.is_complete:
         reason = "The statistic {} was not shown to be complete, so there may be no best unbiased estimator."
-        raise unsolved(reason, Group("()", statistics) if statistics[1:] else statistics[0])
+        raise unsolved(reason, together(statistics))
     search = _Search(work, statistics)
     try:
         value = search.of(to_sympy(target), typed.shown if isinstance(typed, Alias) else None)
@@ -63,8 +64,9 @@ def umvue(work: Builder, asked: Call) -> Answer:
         search.refuse_if_impossible(to_sympy(target))
         raise unsolved("No function of {} was found whose mean is {}.", listed(statistics), target) from None
     formula = context.neat(value, context.sampling_facts.plus(work.needs))
-    reason = "It is unbiased and a function of the complete statistic, so by Lehmann–Scheffé its variance is the least."
-    work.step(say(reason), equal(Operator("E", (formula,)), target))
+    work.step(say("So its mean is the target."), equal(Operator("E", (formula,)), target), cue=Cue.CHECKS)
+    reason = "So {} is unbiased, and a function of a complete sufficient statistic. By Lehmann–Scheffé, it is the best."
+    work.step(say(reason, formula))
     return Answer(formula)
 
 
@@ -143,17 +145,20 @@ class _Search:
             fitted = estimates(aside, unbounded=self.found.symbols)
         work.require((fact for fact in aside.needs if not context.holds_data(fact.expr)), self.facts)
         wanted = linear_parts(target, self._varies)
-        cores, guesses, means = [core for core in wanted if core != 1], [], []
+        is_normal = not self.statistics[1:] and all(law.written.name == "Normal" for law in context.model.observations)
+        cores, guesses, means = [core for core in wanted if core != 1], list[Node](), []
         for core in cores:
             guess = core.xreplace(fitted)
-            if aside.search or guess.has(sympy.Piecewise, sympy.exp, sympy.erf) or len(cores) > _MOST_TERMS:
+            is_hard = guess.has(sympy.Piecewise, sympy.erf) or (guess.has(sympy.exp) and not is_normal)
+            if aside.search or is_hard or len(cores) > _MOST_TERMS or (guesses and guess.has(sympy.exp)):
                 raise Unworkable(_NONE)
             guesses.append(context.neat(in_plainest_sums(guess, self.facts)))
             words = (
                 "In the same way, for {} try {}." if guesses[1:] else "For {}, try the maximum likelihood estimate {}."
             )
             work.step(say(words, context.tree(core), guesses[-1]))
-            means.append(linear_parts(Moments(work, self.space).mean(guesses[-1]), self._varies))
+            found = Moments(work, self.space).mean(guesses[-1])
+            means.append(linear_parts(sympy.expand(found) if guess.has(sympy.exp) else found, self._varies))
             cores += [each for each in means[-1] if each not in (ONE, *cores)]
         matrix = sympy.Matrix([[mean.get(core, ZERO) for mean in means] for core in cores])
         if (determinant := tidy(matrix.det(method="berkowitz"), self.facts)) == 0:
@@ -167,7 +172,7 @@ class _Search:
         ]
         if (value := sum_of(wanted.get(ONE, ZERO), *(a * b for a, b in terms))) != to_sympy(guesses[0]):
             how = "Combine those" if guesses[1:] else "Adjust that" if means[0].get(ONE) else "Rescale that"
-            parts = (times(context.neat(a, self.facts), context.tree(b)) for a, b in terms)
+            parts = (times(context.tree(factored(a)), context.tree(b)) for a, b in terms)
             mean = Operator("E", (add((*parts, context.tree(wanted.get(ONE, ZERO)))),))
             work.step(say("{} to remove the bias.", how), equal(mean, context.tree(target)))
         return value

@@ -10,7 +10,7 @@ from symbayes.derivation.step import Step, under
 from symbayes.matrices import scales
 from symbayes.matrices.concavity import newton
 from symbayes.matrices.context import Context
-from symbayes.matrices.gradients import folded, gradient, in_words
+from symbayes.matrices.gradients import folded, gradient
 from symbayes.matrices.likelihood import Objective, log_likelihood
 from symbayes.matrices.quadratics import Optimum, stationary_point
 from symbayes.model.matrices.laws import definite
@@ -22,7 +22,7 @@ from symbayes.syntax.tree import ONE, TWO, Add, Alias, Call, Indexed, Name, Node
 from symbayes.syntax.walk import has_operator, literal, mentions, names, substitute, without_aliases
 
 _HEADINGS = {"MLE": "Maximum likelihood estimate", "MAP": "Maximum a posteriori estimate"}
-_HEADINGS |= {"minimize": "Minimiser", "maximize": "Maximiser"}
+_HEADINGS |= {"minimize": "Minimise the objective", "maximize": "Maximise the objective"}
 
 
 def estimate(context: Context, goal: Estimate) -> Solution:
@@ -181,7 +181,7 @@ def _of_locations(
                 )
             ascents[each] += pull
         ascents[own] = gap
-        reason = "For the constraint {}, {} {}, with a Lagrange multiplier {}. That changes no value that is allowed."
+        reason = "For the constraint {}, {} {}, with a Lagrange multiplier {}."
         steps.append(Step(say(reason, constraint, "add" if sign > 0 else "subtract", algebra.kept(term), own)))
     kept = algebra.kept(label.meaning if sign < 0 else -label.meaning)
     moving = add(each for each in (kept.terms if isinstance(kept, Add) else (kept,)) if mentions(each, names(*slopes)))
@@ -189,7 +189,7 @@ def _of_locations(
     optimum = stationary_point(algebra, ascents, algebra.sign(moving).nonnegative, multipliers, words)
     if multipliers:
         steps += (
-            in_words(each) if mentions(each.claim or ONE, names(*multipliers)) else each for each in optimum.steps
+            each.unaudited() if mentions(each.claim or ONE, names(*multipliers)) else each for each in optimum.steps
         )
         optimum.steps = steps
         optimum.values = _back_substituted(algebra, optimum, ())

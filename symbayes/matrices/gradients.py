@@ -1,7 +1,6 @@
 """Gradients and Hessians, by differentials: df = ∇fᵀ dx, and d∇f = H dx."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from symbayes.algebra.matrices import MatrixAlgebra, NotLinear
 from symbayes.algebra.matrices.differentials import Differentials, differential
@@ -150,7 +149,7 @@ def _derivative(context: Context, asked: Call) -> tuple[Node, list[Step], tuple[
     if not isinstance(variable, Alias):
         return found, [*steps, *more], needs
     found, *meant = (substitute(each, {own: variable}) for each in (found, *needs))
-    return found, [Step(say("Take {} as the variable.", own)), *map(in_words, (*steps, *more))], tuple(meant)
+    return found, [Step(say("Take {} as the variable.", own)), *map(Step.unaudited, (*steps, *more))], tuple(meant)
 
 
 def _function(context: Context, asked: Call, own: Node) -> tuple[Alias, list[Step]]:
@@ -170,11 +169,6 @@ def _function(context: Context, asked: Call, own: Node) -> tuple[Alias, list[Ste
         return formula, []
     label = Alias(Call(context.letter("f", "g", "h").id, (own,)), formula)
     return label, [Step(say("Write {}.", equal(label, formula)))]
-
-
-def in_words(step: Step) -> Step:
-    """For a step about a name that is not free in the problem, and so cannot be claimed of it."""
-    return replace(step, claim=None, reason=say("{} {}", step.reason, step.claim)) if step.claim else step
 
 
 def _plain_variable(variable: Node) -> Node:

@@ -18,7 +18,7 @@ from symbayes.matrices.quadratics import Optimum, positive
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import CONST, Alias, Name, Node, call, equal, node, relation
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.walk import literal, mentions, names, substitute
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +99,13 @@ def best_scale(algebra: MatrixAlgebra, profile: Alias, unknown: Node, sign: int,
     spread = call("diag", call("diag", scatter)) if is_diagonal else scatter
     value = spread / count if found.power > 0 else count * inverse(spread)
     value = algebra.gathered(value * call("ones", shape.rows) if shape.is_vector else value)
+    if shape.is_scalar and found.power > 0:
+        gap, way = scatter - count * theta if sign > 0 else count * theta - scatter, ("positive", "negative")
+        share = Fraction(literal(factor) or 1)
+        slope = share.numerator * gap / (share.denominator * unknown ** (2 * found.power))
+        reason = "Its derivative with respect to {} is {}, which passes from {} to {} at {}."
+        optimum.steps.append(Step(say(reason, theta, slope, *way[::sign], equal(theta, value))))
+        return theta, value
     optimum.steps.append(
         _lemma(
             algebra.kept(fit / count),

@@ -17,7 +17,7 @@ VERBS = {"minimize": "Minimise", "maximize": "Maximise"}
 _OF_ANY_OBJECTIVE = {
     "log-likelihood": "objective", "likelihood": "objective", "the model needs": "it must satisfy",
     "the estimates": "the solution", "the estimate": "the solution", "no estimate": "no solution",
-    "the estimates found": "the values found", "By invariance, the estimate": "The value",
+    "By invariance, the estimate": "The value",
     "these are the estimates": "this is the solution", "observation": "point",
 }  # fmt: skip
 _OPPOSITES = {

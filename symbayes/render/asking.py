@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from fractions import Fraction
+from itertools import dropwhile
 
 from symbayes.model.optimisation import VERBS
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
@@ -12,7 +13,21 @@ from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing import unicode
 from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import Phrase, Prose, listed, say
-from symbayes.syntax.tree import Add, Call, Derivative, Div, Keyword, Logic, Mul, Node, Num, Operator, Pow, Rel
+from symbayes.syntax.tree import (
+    Add,
+    Alias,
+    Call,
+    Derivative,
+    Div,
+    Keyword,
+    Logic,
+    Mul,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Rel,
+)
 from symbayes.syntax.walk import literal, walk
 
 _METHODS = {"MLE": "maximum likelihood", "MAP": "maximum a posteriori", "moments": "method-of-moments", "EM": "EM"}
@@ -63,7 +78,7 @@ def question(goal: Goal, part: Part, heading: Prose, all_hold: bool) -> Prose:
                 return say("Derive the EM algorithm for {}.", listed(own))
             return say("Derive the {} estimate{} of {}.", _METHODS[method], "s" * (len(own) > 1), listed(own))
         case Find(asked, typed):
-            return say("Find {}.", _shorthand(asked, typed) or in_words(_with_dots(heading) or asked))
+            return say("Find {}.", _shorthand(asked, typed) or in_words(_shorter(heading) or asked))
         case Prove(claim):
             return say("{} {}.", "Show that" if all_hold else "Prove or refute:", _claim(claim))
         case Plot(curves):
@@ -86,9 +101,11 @@ def in_words(asked: Node) -> Phrase:
         case Call("Bias" | "MSE" as name, (estimator, target)):
             return say("{} {} as an estimator of {}", _NOUNS[name], estimator, target)
         case Call("Gradient" | "Hessian" as name, (formula, variable)):
-            return say("the {} of {} in {}", name.replace("Gradient", "gradient"), formula, variable)
+            return say("the {} of {} with respect to {}", name.replace("Gradient", "gradient"), formula, variable)
         case Call(name, args) if name in _NOUNS:
             return _with_arguments(name, args)
+        case Derivative(of, variable, 2) if not isinstance(of, Derivative):
+            return say("the second derivative of {} with respect to {}", of, variable)
         case Operator("Limit", (of,), ()):
             return say("the limit of {} as the sample grows", of)
         case Operator("Quantile", (of, level), given):
@@ -102,8 +119,17 @@ def in_words(asked: Node) -> Phrase:
             unit = ("in bits",) if literal(base) == 2 else say("to base {}", base)
             return say("the {} {}, {}", _NAMES[name], measure, unit)
         case Derivative(of, variable, 1) if not isinstance(of, Derivative):
-            return say("the derivative of {} in {}", of, variable)
+            return say("the derivative of {} with respect to {}", of, variable)
     return asked
+
+
+def label(asked: Node) -> Prose:
+    """What stands beside the box for an answer: its symbol, or else its name, as in `95% credible interval for λ`."""
+    words = say("{}", in_words(asked))
+    if not isinstance(opening := words[0], str):
+        return words
+    rest = [re.sub(r"^(the|an?)( |$)", "", opening), *words[1:]]
+    return tuple(dropwhile(lambda part: part in ("", " "), rest))
 
 
 def _curves(curves: tuple[Node, ...]) -> Prose:
@@ -132,8 +158,14 @@ def _hypotheses(part: Node) -> Phrase:
     return say("{} against {}", *part.args) if isinstance(part, Logic) and part.op == "vs" else part
 
 
-def _with_dots(heading: Prose) -> Node | None:
-    return next((part for part in heading if isinstance(part, Node) and "…" in unicode(part)), None)
+def _shorter(heading: Prose) -> Node | None:
+    """The heading's formula, where it has the user's own names or leaves out a run of terms."""
+    formulas = (part for part in heading if isinstance(part, Node))
+    return next((each for each in formulas if "…" in unicode(each) or _has_own_name(each)), None)
+
+
+def _has_own_name(formula: Node) -> bool:
+    return any(isinstance(part, Alias) for part in walk(formula))
 
 
 def _percentage(level: Node) -> Node:

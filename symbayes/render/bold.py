@@ -59,13 +59,19 @@ def in_bold(record: T, shapes: Mapping[str, Shape], known: object) -> T:
             case Div(top, bottom) if has_bold(top) and not has_bold(bottom):
                 factors = top.factors if isinstance(top, Mul) else (top,)
                 numbers = list(takewhile(lambda own: isinstance(own, Num | Name | Pow) and not has_bold(own), factors))
-                return Mul((Div(multiply(numbers), shown(bottom)), *map(shown, factors[len(numbers) :])))
+                return multiply((_share(numbers, shown(bottom)), *map(shown, factors[len(numbers) :])))
             case Group("[]", items) if items:
                 rows = (each.items if isinstance(each, Group) else (each,) for each in items)
                 return Call("grid", tuple(Group("[]", tuple(map(shown, row))) for row in rows))
         return call("bold", part) if is_bold(part) else part.map(shown)
 
     return with_formulas(record, shown)
+
+
+def _share(above: list[Node], below: Node) -> Node:
+    """1/σ² for 2/(2σ²)."""
+    first, *rest = below.factors if isinstance(below, Mul) else (below,)
+    return multiply(above[1:]) / multiply(rest) if above[:1] == [first] else Div(multiply(above), below)
 
 
 def _short_names(known: object, shapes: Shapes) -> Iterator[str]:

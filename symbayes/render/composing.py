@@ -18,7 +18,7 @@ from symbayes.render.notation import calls_in, notation
 from symbayes.render.numerals import Numerals
 from symbayes.render.outline import Article, Block, Book, Formula, Heading, Paragraph, Steps, letter
 from symbayes.render.results import result_boxes
-from symbayes.render.statement import own_unknowns, statement
+from symbayes.render.statement import own_unknowns, statement, summaries_in
 from symbayes.solving import Solved
 from symbayes.solving.notation import in_users_notation
 from symbayes.solving.variants import Variant
@@ -91,7 +91,8 @@ class _Composer:
         self.stated = (
             () if options.is_excerpt else self.in_bars(tuple(statement(self.problem, isinstance(solved, Variant))))
         )
-        self.folder = Folder(_formulas(self.stated), is_short=options.detail == "short")
+        stated = (*_formulas(self.stated), *(summaries_in(self.problem) if self.stated else ()))
+        self.folder = Folder(stated, is_short=options.detail == "short")
         self.numerals = Numerals(self.problem)
         self.worked: dict[int, str] = {}  # the part that has each goal's steps
         claims = (solution for goal, solution in zip(goals, solved.solutions, strict=True) if isinstance(goal, Prove))
@@ -173,8 +174,11 @@ class _Composer:
                 asked = self.heading(place).text if is_in_heading else ()
                 from symbayes.derivation.conditions import worth_saying  # which takes SymPy
 
-                said = [replace(each, conditions=worth_saying(each.conditions, problem)) for each in results]
-                defined = (*problem.definitions, *names(*(problem.plates.definitions if problem.plates else ())))
+                said = [replace(each, conditions=worth_saying(each, problem)) for each in results]
+                defined = (
+                    *problem.definitions,
+                    *names(*(own.definitions if (own := problem.plates or problem.matrices) else ())),
+                )
                 yield from result_boxes(said, observed, defined, problem.sense, asked)
             yield from self.working(k, solution, self.labels[place])
 

@@ -71,7 +71,10 @@ def _order(law: Call) -> tuple[str, ...]:
 def has_conventions(calls: Iterable[Call]) -> bool:
     """Whether `by_convention` may change a document with these calls."""
     return any(
-        each.name in ("cdf", "quantile", "Fisher", *NOUNS) or each == _LN_2 or _has_keyword(each) for each in calls
+        each.name in ("cdf", "quantile", "Fisher", "Bias", "MSE", "Likelihood", "LogLikelihood", *NOUNS)
+        or each == _LN_2
+        or _has_keyword(each)
+        for each in calls
     )
 
 
@@ -86,6 +89,10 @@ def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
                 return Call(name, tuple(each.value if isinstance(each, Keyword) else each for each in args))
             case Call("HalfNormal", (Keyword("var", square),)):  # which is not the variance of the law itself
                 return call("HalfNormal", relation(Name("sigma") ** 2, "=", square))
+            case Call("Bias" | "MSE" as name, (estimator, _)):  # the question has named the target
+                return call(name, estimator)
+            case Call("Likelihood" | "LogLikelihood" as name, args) if not {"L", "ell"} & {*problem.scope.names}:
+                return Call("L" if name == "Likelihood" else "ell", args)
             case Call("Fisher", args) if "I" not in problem.scope.names and not problem.matrices:
                 return Call("I", args)
         return part

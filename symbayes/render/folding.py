@@ -69,12 +69,14 @@ def unfolded(steps: Iterable[Step]) -> tuple[Move, ...]:
 
 
 def _set_out(step: Step) -> Step:
-    """With arithmetic on summaries on a line of its own, as that on a sample is."""
-    if step.cue != Cue.ON_SUMMARIES:
+    """With a formula that is no claim on a line of its own, as a claim is."""
+    if step.cue not in (Cue.ON_SUMMARIES, Cue.UNAUDITED):
         return step
     *words, _, arithmetic, _ = step.reason
     assert isinstance(arithmetic, Node)
-    return replace(step, reason=tuple(words), claim=arithmetic, cue=Cue.ON_DATA)
+    return replace(
+        step, reason=tuple(words), claim=arithmetic, cue=Cue.ON_DATA if step.cue == Cue.ON_SUMMARIES else None
+    )
 
 
 def _move(step: Step, moves: tuple[Move, ...]) -> Move:
@@ -93,6 +95,7 @@ class Folder:
         self.told: dict[str, tuple[str, str]] = {}  # a claim's part and reason
         self.routine: set[tuple[str, str]] = set()  # substeps are not worked twice
         self.patterns: set[tuple[str, ...]] = set()
+        self.recalled: set[str] = set()  # in this part
         self.answers: set[str] = set()
         self.tables: list[Table] = []  # among the answers
         self.shown_tables: dict[Table, str] = {}  # with the part whose steps have each
@@ -100,7 +103,7 @@ class Folder:
         self.seen: set[str] = set()  # this part's remarks and the sides of its formulas, so far
 
     def fold(self, steps: Sequence[Step], results: Sequence[Result], label: str) -> tuple[Move, ...]:
-        self.label, self.seen, self.patterns = label, set(), set()
+        self.label, self.seen, self.patterns, self.recalled = label, set(), set(), set()
         self.tables = [table for each in results if (table := each.numbers or each.table)]
         self.ends = {unicode(end) for each in results for end in each.bounds or ()}
         shown_in_box = (part for each in results for part in (each.subject, each.formula, each.number, each.statement))
@@ -118,7 +121,7 @@ class Folder:
                 moves.append(move)
         if self.is_short:
             moves = [replace(move, claims=tuple(map(_ends, move.claims))) for move in moves]
-        return tuple(self._merged(_with_recollections(moves)))
+        return tuple(self._merged(_with_recollections(_without_idle(moves))))
 
     def _merged(self, moves: Iterable[Move]) -> list[Move]:
         """Runs a recollection on from a remark beside it, and a short one into the step that uses it."""
@@ -176,7 +179,9 @@ class Folder:
                 move = replace(move, claims=())
             elif not is_last and (source := self._source(step, words, has_formulas, depth)) is not None:
                 is_case = has_formulas and step.conditions and words.endswith(":")  # which needs its own words
-                return None if is_case else Move((), (_ends(claim),), source=source)
+                is_recalled = unicode(_ends(claim)) in self.recalled
+                self.recalled.add(unicode(_ends(claim)))
+                return None if is_case or is_recalled else Move((), (_ends(claim),), source=source)
             self.seen.update(sides)
             if not depth:
                 for each in _consequences(claim):
@@ -277,6 +282,20 @@ def _as_read(step: Step) -> tuple[str, str]:
 
 def _names_maximiser(claim: Node) -> bool:
     return isinstance(claim, Rel) and len(claim.terms) == 3 and isinstance(shown(claim.terms[1]), ArgMax)
+
+
+def _without_idle(moves: Sequence[Move]) -> Iterator[Move]:
+    """A claim is recalled only if what it is about comes up again, or if it is the law that the next step takes."""
+    for place, move in enumerate(moves):
+        later = [each for each in moves[place + 1 :] if each.source is None]
+        if move.source is None or not later:
+            yield move
+            continue
+        subject, *_ = _sides(claim := move.claims[0])
+        text = " ".join((*(prose_text(each.reason) for each in later), *(unicode(c) for m in later for c in m.claims)))
+        is_law = isinstance(claim, Rel) and (claim.ops == ("~",) or getattr(shown(subject), "name", "") in ("pdf", "P"))
+        if unicode(subject) in text or (is_law and moves[place + 1].source is None):
+            yield move
 
 
 def _with_recollections(moves: Iterable[Move]) -> Iterator[Move]:

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 _DIGITS = 8  # significant ones, of a decimal that the problem does not have
 _UNREADABLE = 10**9  # a denominator past which the rounded value is enough
+_OF_MEASUREMENTS = 20  # likewise, where the data are in decimals
 _LOOKED_AT = 60  # values of a sample
 _WITH_A_LEVEL = ("Confidence", "Credible", "WaldInterval", "Test", "Power", "SampleSize")
 
@@ -25,7 +26,9 @@ class Numerals:
     def __init__(self, problem: Problem) -> None:
         typed = [each for formula in _typed(problem) for each in walk(formula)]
         self.decimals = {each.value for each in typed if isinstance(each, Num) and each.digits and each.value % 1}
-        self.decimals.update(each for each in _data(problem) if each % 1 and _exactly(each))
+        measured = {each for each in _data(problem) if each % 1 and _exactly(each)}
+        self.decimals |= measured
+        self.unreadable = _OF_MEASUREMENTS if measured and problem.model else _UNREADABLE
         self.decimals |= {1 - each for each in self.decimals if each < 1}
         self.fractions = {literal(each) for each in typed if isinstance(each, Div)} - {None}
 
@@ -38,7 +41,7 @@ class Numerals:
         terms = [self._side(whole.terms[0])]
         ops: list[str] = []
         for op, term in zip(whole.ops, map(self._side, whole.terms[1:]), strict=True):
-            if op == "≈" and ops[-1:] == ["="] and (literal(terms[-1]) or Fraction()).denominator > _UNREADABLE:
+            if op == "≈" and ops[-1:] == ["="] and (literal(terms[-1]) or Fraction()).denominator > self.unreadable:
                 terms[-1], ops[-1] = term, op
             elif op != "=" or literal(term) is None or unicode(term) != unicode(terms[-1]):
                 terms.append(term)
@@ -50,8 +53,10 @@ class Numerals:
         ratios = [value for each in walk(side) if isinstance(each, Div | Num) and (value := literal(each))]
         is_arithmetic = not (self.fractions or names(side)) and all(map(_exactly, ratios))
 
+        has_endless = any(each.numerator == 1 and not _exactly(each) for each in ratios)  # as in 1/10 + 1/12
+
         def in_decimals(value: Fraction) -> Node | None:
-            if value in self.fractions or not value % 1:
+            if value in self.fractions or not value % 1 or (has_endless and value.numerator == 1):
                 return None
             if value in self.decimals:
                 return _exactly(value)
@@ -62,7 +67,7 @@ class Numerals:
             match part:
                 case Pow(base, exponent) if literal(exponent) is not None:
                     return Pow(changed(base), exponent)
-                case Mul((half, *rest)) if literal(half) == Fraction(1, 2) and not is_arithmetic:
+                case Mul((half, *rest)) if literal(half) == Fraction(1, 2) and not (is_arithmetic or _has_number(rest)):
                     return Mul((half, *map(changed, rest)))
                 case Alias(short, meaning):
                     return Alias(changed(short), meaning)
@@ -76,6 +81,10 @@ class Numerals:
             return part.map(changed)
 
         return changed(side)
+
+
+def _has_number(factors: list[Node]) -> bool:
+    return any(isinstance(each, Pow) and literal(each.base) is not None for each in factors)
 
 
 def _typed(problem: Problem) -> Iterator[Node]:

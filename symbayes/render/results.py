@@ -18,10 +18,13 @@ from symbayes.syntax.tree import (
     Div,
     Group,
     Indexed,
+    Mul,
     Name,
+    Neg,
     Node,
     Num,
     Operator,
+    Pow,
     Rel,
     Text,
     call,
@@ -76,7 +79,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
         for result in group:
             if result.formula and _is_test(result):
                 claims.append(result.formula)
-                yield from (Paragraph(("Reject the hypothesis if",)), Formula(result.formula))
+                yield from (Paragraph(("Reject the null hypothesis if",)), Formula(result.formula))
             elif (noun := _noun(result)) and (answer := result.formula or _interval(result)):
                 answer, edges = _without_edges(answer) if result.bounds else (answer, ())
                 claims.append(answer)
@@ -94,7 +97,9 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
         if meanings:
             yield Paragraph(say("where {}{}", listed(meanings), "," if conditions else "."))
         if conditions:
-            yield Paragraph(say("provided {}.", listed(map(_in_words, chained(conditions)))))
+            by_name = {side: Alias(name, side) for name, *_, side in (each.children() for each in short)}
+            said = (_in_words(substitute(each, by_name)) for each in chained(conditions))
+            yield Paragraph(say("provided {}.", listed(said)))
     yield from map(Paragraph, remarks)
     for result in results:
         if result.reason:
@@ -166,12 +171,18 @@ def _abbreviations(formula: Node) -> Iterator[Node]:
         for child in formula.children():
             yield from _abbreviations(child)
     elif (
-        isinstance(formula.shown, Name | Indexed)
+        (isinstance(formula.shown, Name | Indexed) or _is_square(formula.shown))
         and formula.shown != CONST
         and (formula.shown == _NATURAL != formula.meaning or not isinstance(formula.meaning, Name | Text))
     ):
-        yield equal(formula.shown, formula.meaning)
+        inner = formula.meaning
+        is_step = isinstance(inner, Alias) and isinstance(inner.shown, Mul | Neg)  # as in G = −2 ln Λ = …
+        yield equal(formula.shown, inner, *(inner.children() if is_step else ()))
         yield from _abbreviations(formula.meaning)
+
+
+def _is_square(short: Node) -> bool:
+    return isinstance(short, Pow) and isinstance(short.base, Name)
 
 
 def _once(definitions: Iterable[Node]) -> Iterator[Node]:
@@ -226,9 +237,9 @@ def _new(observation: Node) -> Node:
 def _on_data(result: Result) -> Node | Prose | None:
     number = result.number
     if number is None or number == result.formula:
-        return None
+        return result.in_numbers
     if _is_test(result):
-        return say("the test {}", "rejects" if number == Text("reject") else "does not reject")
+        return say("the null hypothesis is {}", "rejected" if number == Text("reject") else "not rejected")
     if result.status == Status.UNDETERMINED:
         return relation(result.label, "in", number)
     decimals = [part.digits for part in walk(number) if isinstance(part, Num) and part.digits]

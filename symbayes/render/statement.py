@@ -20,7 +20,26 @@ from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.printing.runs import DOTS, with_runs_cut
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ONE, Call, Group, Indexed, Name, Node, Num, Operator, Rel, equal, node, relation
+from symbayes.syntax.tree import (
+    ONE,
+    Add,
+    Call,
+    Div,
+    Group,
+    Indexed,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Num,
+    Operator,
+    Pow,
+    Reduction,
+    Rel,
+    equal,
+    node,
+    relation,
+)
 from symbayes.syntax.walk import literal, mentions, names, substitute, walk
 
 _MOST_VALUES = 60  # of one sample that are printed
@@ -73,7 +92,7 @@ def statement(problem: Problem, is_drawn: bool = False) -> Iterator[Block]:
         yield Paragraph(listing, "Names")
     if problem.data or problem.summaries:
         data = [_datum(name, value, is_drawn) for name, value in problem.data.items()]
-        data += ((equal(statistic, _number(value)),) for statistic, value in problem.summaries.items())
+        data += map(_summary, summaries_in(problem))
         values = (part for each in data for part in (*each, "; "))
         yield Paragraph((*tuple(values)[:-1], "."), "Data")
 
@@ -215,7 +234,7 @@ def _given(problem: Problem) -> Iterator[Prose]:
         yield say("{}{}", listed(repeated), say(", for {}", span) if span else ())
     yield from map(_structure, problem.structures)
     for word, own in {
-        "constant": problem.constants,
+        "constant": {*problem.constants} - {*(problem.model.knowns if problem.model else ())},
         "continuous": problem.continuous,
         "discrete": problem.discrete,
     }.items():
@@ -272,7 +291,7 @@ def _roles(model: Model) -> Prose:
         return unknown
     elements = {
         part.base: part
-        for formula in (model.likelihood, model.prior)
+        for formula in (*(law.stated for law in model.observations), *model.likelihoods, model.prior)
         for part in walk(formula)
         if isinstance(part, Indexed)
     }
@@ -317,6 +336,22 @@ def _datum(name: str, value: Fraction | Sequence[Fraction], in_full: bool) -> Pr
         return (equal(Name(name), Group("()", tuple(map(_number, value)))),)
     ends = (*map(_number, value[:5]), DOTS, _number(value[-1]))
     return say("{}, {} values", equal(Name(name), Group("()", ends)), f"{len(value):,}")
+
+
+def summaries_in(problem: Problem) -> list[Rel]:
+    return [equal(statistic, _number(value)) for statistic, value in problem.summaries.items()]
+
+
+def _summary(summary: Rel) -> Prose:
+    """A sample's variance and standard deviation go by those words."""
+    statistic, value = summary.terms
+    is_root = isinstance(statistic, Call) and statistic.name == "sqrt"
+    match next(statistic.children()) if is_root else statistic:
+        case Div(Reduction("sum", Pow(Add((Indexed(sample), Neg(Reduction("mean")))), Num(2))), Add()):
+            return say("{} has sample {} {}", Name(sample), "standard deviation" if is_root else "variance", value)
+        case Div(Reduction("sum", Mul((Add((Indexed(x), Neg())), Add((Indexed(y), Neg()))))), Add()) if not is_root:
+            return say("{} and {} have sample covariance {}", Name(x), Name(y), value)
+    return (summary,)
 
 
 def _number(value: Fraction | float) -> Node:

@@ -1,6 +1,8 @@
-"""`find diff(f, x)`: one rule a step, and then the shortest form of what they give."""
+"""`find diff(f, x)`: the rules, a level at a time, and then the shortest form of what they give."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import sympy
 
@@ -18,7 +20,7 @@ from symbayes.model.problem import Find, Problem
 from symbayes.syntax.chances import negated
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Choice, Derivative, Div, Logic, Node, Rel, equal
-from symbayes.syntax.walk import has_operator, names, walk
+from symbayes.syntax.walk import has_operator, names, rewrite, walk
 
 _HEEDED = frozenset({Kind.LAW, Kind.LIKELIHOOD, Kind.CONSTRAINT, Kind.DATA})
 _WORTH_FACTORING = 400  # nodes
@@ -35,9 +37,15 @@ def differentiate(problem: Problem, goal: Find) -> Solution:
             heading, (Result(goal.name, Status.UNSOLVED, goal.asked, reason=reason),), (Step(reason),), heeded=_HEEDED
         )
     conditions, asked = tuple(work.needs), with_sigmoids(goal.asked)
-    headline = None if asked == goal.asked else equal(asked, formula)
+    written = partial(rewrite, change=_ordinary) if len(names(problem.defined(asked))) == 1 else lambda same: same
+    headline = None if written(asked) == goal.asked else equal(written(asked), formula)
+    steps = (step.map(written) for step in work.steps)
     result = Result(goal.name, Status.DETERMINED, goal.asked, formula, conditions, statement=headline)
-    return Solution(say("Find {}", asked), (result,), under(conditions, work.steps), heeded=_HEEDED)
+    return Solution(say("Find {}", asked), (result,), under(conditions, steps), heeded=_HEEDED)
+
+
+def _ordinary(part: Node) -> Node:
+    return replace(part, is_ordinary=True) if isinstance(part, Derivative) else part
 
 
 class _Working:
@@ -63,21 +71,23 @@ class _Working:
             inner = Derivative(part.of, part.variable, part.order - 1) if part.order > 1 else part.of
             first = Derivative(self.inside_out(inner), part.variable)
             if has_derivative(inner):
-                self.steps.append(Step(say("Differentiate that in {}.", part.variable), equal(part, first)))
+                self.steps.append(
+                    Step(say("Differentiate that with respect to {}.", part.variable), equal(part, first))
+                )
             self.found[part] = self.by_rules(first)
         return self.found[part]
 
     def by_rules(self, formula: Node) -> Node:
-        """Each step takes the first derivative that is left, and every other that the same rule suits."""
+        """Each step applies a rule to every derivative that is left."""
         while waiting := [part for part in dict.fromkeys(walk(formula)) if isinstance(part, Derivative)]:
             rules = {part: applied(part.of, part.variable) for part in waiting}
-            rule = rules[waiting[0]].rule
-            chosen: dict[Node, Node] = {part: each.formula for part, each in rules.items() if each.rule == rule}
+            chosen: dict[Node, Node] = {part: each.formula for part, each in rules.items()}
             for part, escapes in _in_cases(formula, ()):
                 for need in filter(None, map(self.unless_sure, rules[part].needs)):
                     self.needs[Logic("or", (need, *escapes)) if escapes else need] = None
             before, formula = formula, _with_parts(formula, chosen)
-            self.steps.append(Step(say("{}.", rule), equal(before, formula)))
+            reason = ". ".join(dict.fromkeys(each.rule for each in rules.values()))
+            self.steps.append(Step(say("{}.", reason), equal(before, formula)))
         if (short := self.shortest(formula)) != formula:
             self.steps.append(Step(say("Simplify."), equal(formula, short)))
         return short

@@ -275,6 +275,7 @@ class Derivative(Node):
     of: Node
     variable: Node
     order: int = 1
+    is_ordinary: bool = False  # it is written with d, and not with ∂
 
 
 @immutable

@@ -6,6 +6,7 @@ from symbayes.grading import Verdict
 from symbayes.model.problem import Plot, Prove
 from symbayes.model.wording import Part
 from symbayes.render import Options, html
+from symbayes.render.asking import label
 from symbayes.render.composing import compose, parts_of
 from symbayes.render.outline import Block, Formula, Heading, Paragraph, letter
 from symbayes.solving import Solved
@@ -43,7 +44,7 @@ def _targets(solved: Solved, part: Part) -> list[Reply]:
     goals = solved.problem.goals
     asked = [(goals[k], each) for k in part.goals for each in solved.solutions[k].results]
     return [
-        {"name": result.name, "label": html.prose((result.subject,)), "proof": isinstance(goal, Prove)}
+        {"name": result.name, "label": html.prose(label(result.subject)), "proof": isinstance(goal, Prove)}
         for goal, result in [pair for pair in asked if pair[1].name in part.names] or asked
         if not isinstance(goal, Plot)
     ]

@@ -116,7 +116,7 @@ def test_what_is_left_to_a_search(text, left, concave):
 
 def test_the_steps_read_like_a_lecture():
     coin, gaussian, poisson = (solved(text)[1].steps for text in (COIN, "x[i] ~ Normal(m, s^2)", "x[i] ~ Poisson(r)"))
-    assert prose_text(coin[0].reason).startswith("The logarithm is strictly increasing")
+    assert prose_text(coin[0].reason).startswith("Take logarithms")
     assert plain(gaussian[-1].claim.terms[-1].items[-1]) == "(1/n)*sum((x[i] - mean(x))^2)"
     assert plain(poisson[4].claim.terms[-1]) == "(sum(x[i]) - n*r)/r"
 

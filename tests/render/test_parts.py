@@ -117,7 +117,7 @@ def test_a_repeated_formula_keeps_only_words_that_say_something():
 
 def test_a_part_says_nothing_twice():
     document = text(symbayes.derive("x[i] ~ Normal(mu, sigma^2); find Test(mu = 0 vs mu != 0, 5%)"))
-    assert document.count("maximum likelihood gives") == 1
+    assert document.count("The least-squares estimate") == document.count("Cochran") == 1
 
 
 def test_chains_that_are_joined_still_hold():

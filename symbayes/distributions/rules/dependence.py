@@ -106,6 +106,7 @@ def over_posterior(work: Builder, expr: Expr, space: Space) -> Mean | None:
         found = Integrated(value, above.written / below.written, above.kernel, (*below.conditions, *above.conditions))
     work.require(found.conditions, space.facts)
     if space.marginal and found.kernel and (quoted := quotation(expr, space.marginal.law)):
+        quoted = tuple(space.marginal.in_short(each) if isinstance(each, Node) else each for each in quoted)
         return Mean(found.value, quoted, kernel=found.kernel)
     how = f", by {found.kernel}" if found.kernel else ". That has no closed form"
     written = () if isinstance(found.written, Operator) else (found.written,)

@@ -13,7 +13,7 @@ from symbayes.model.families.law import TYPED, Law
 from symbayes.model.problem import Estimate, Find, Goal, Plot, Problem, Prove
 from symbayes.model.questions import is_about_model
 from symbayes.model.views import restated
-from symbayes.syntax.printing import plain
+from symbayes.syntax.printing import chained, plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import factor_signs, memberships, nonnegativity
 from symbayes.syntax.tree import Call, Indexed, Name, Node, Operator, Pow, Reduction, equal
@@ -110,7 +110,13 @@ def _repair(law: Law, problem: Problem, goal: Goal) -> Repair:
     steps = [replace(step, claim=step.claim and substitute(step.claim, back)) for step in found.steps]
     if inferred:
         steps.append(
-            Step(say("The formula given is a {} only where {}, so that is the range.", draw.noun, listed(inferred)))
+            Step(
+                say(
+                    "The formula given is a {} only where {}, so that is the range.",
+                    draw.noun,
+                    listed(chained(inferred)),
+                )
+            )
         )
     return Repair(found.constants, inferred, tuple(steps))
 

@@ -10,7 +10,7 @@ from symbayes.algebra.logarithms import absolute, size
 from symbayes.algebra.signs import Fact, essential, holds, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import tidy
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.estimation.context import Decline
 from symbayes.estimation.derivative import FactoredDerivative, derivative_of, turning_at
 from symbayes.estimation.region import Endpoint, furthest
@@ -53,7 +53,9 @@ def turning_point(problem: UnivariateProblem) -> Maximiser:
         reason = say("If it lies outside the range of {}, the nearest end of the range is best.", problem.node)
         steps += (problem.best(reason, value),)
     elif ends := [each for push, end in reached for each in _at_end(problem, push, end)]:
-        steps += (Step(say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))),)
+        reason = say("Where the maximum is an end point, the formula gives that too: {}.", listed(ends))
+        is_aside = problem.context.unknowns[1:] or not problem.context.model.observations  # of a longer argument
+        steps += (Step(reason, cue=Cue.CHECKS if is_aside else None),)
     return Maximiser(value, steps, single_hill=not clamps)
 
 
@@ -137,7 +139,7 @@ def _per_observation(*coefficients: Expr) -> tuple[Expr, ...]:
 def _solving(
     problem: UnivariateProblem, derivative: FactoredDerivative, transform: MonotoneTransform, quadratic: bool
 ) -> Prose:
-    start, first = f"Set {'the numerator' if derivative.denominators else 'it'} to zero", problem.show(transform.expr)
+    start, first = f"Set {'the numerator' if derivative.is_fraction else 'it'} to zero", problem.show(transform.expr)
     if quadratic:
         return say(f"{start}. It is a quadratic in {{}}, and this is its root in the range.", first)
     return (

@@ -14,9 +14,9 @@ from symbayes.inference.testing.hypotheses import Hypotheses
 from symbayes.inference.testing.monotone import by_monotone_ratio, by_neyman_pearson
 from symbayes.inference.testing.pivots import Pivot, TestStatistic
 from symbayes.inference.testing.wilks import by_wilks
-from symbayes.syntax.chances import both
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Name, Node, equal, relation
+from symbayes.syntax.tree import Alias, Derivative, Name, Node, equal, relation
+from symbayes.syntax.walk import walk
 
 Route = Callable[[Builder, Hypotheses], Pivot]
 
@@ -30,6 +30,7 @@ _PIVOTING = {
     "Normal": "Standardise:",
     "ChiSquared": "Rescale it to a tabulated law:",
     "StudentT": "Standardising with that estimate gives a t law:",
+    "F": "The ratio of two independent χ², each over its degrees of freedom, has an F law:",
 }
 
 
@@ -46,6 +47,8 @@ def exact_pivot(work: Builder, stated: Hypotheses) -> tuple[Pivot, Route] | None
             facts = context.interior_facts.plus(attempt.needs)
             pivot.at(context, stated.at_null, facts)
             if pivot.way or not stated.side:
+                if not pivot.law.is_named and attempt.steps[1:] and _is_density(attempt.steps[-1].claim):
+                    attempt.steps.pop()  # its tails need only the distribution function, which comes before
                 work.merge(attempt, context.sampling_facts)
                 claim = relation(pivot.formula(context, facts), "~", pivot.law.written)
                 if pivot.law.is_named and all(step.claim != claim for step in work.steps):
@@ -54,13 +57,18 @@ def exact_pivot(work: Builder, stated: Hypotheses) -> tuple[Pivot, Route] | None
     return None
 
 
+def _is_density(claim: Node | None) -> bool:
+    """Whether it finds a density as a derivative."""
+    return claim is not None and any(isinstance(each, Derivative) for each in walk(claim))
+
+
 def test_statistic(work: Builder, stated: Hypotheses) -> TestStatistic:
     """Its formula is an Alias, under the usual letter. It is derived once for all the questions about it."""
 
     def recall(found: TestStatistic) -> Step:
         assert isinstance(found.formula, Alias)
         return Step(
-            say("As found above, the test is on {}.{}", _defined(found.formula), _null_law(found, stated)),
+            say("As found above, the test statistic is {}.{}", _defined(found.formula), _null_law(found, stated)),
             cue=Cue.REMINDS,
         )
 
@@ -81,6 +89,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
         null = pivot.at(context, stated.at_null, facts)
         letter = _lettered(work, null.formula(context, facts), null.law.written.name)
         work.quote()
+        work.steps = [each for each in work.steps if each not in pivot.motive]  # only the test itself needs it
         tail = pivot.way * (1 if route is by_neyman_pearson else stated.side)
         chosen = TestStatistic(letter, null.law, tail, _optimality(work, stated, route), pivot)
         if route in _REDUCTIONS and not stated.side:  # the ratio that it reduces is the two-sided one
@@ -92,7 +101,7 @@ def _derived(work: Builder, stated: Hypotheses) -> TestStatistic:
             chosen, formula=_lettered(work, chosen.formula, "" if is_deviance else chosen.law.written.name)
         )
     assert isinstance(chosen.formula, Alias)
-    work.step(say("The test is on {}.{}", _defined(chosen.formula), _null_law(chosen, stated)))
+    work.step(say("The test statistic is {}.{}", _defined(chosen.formula), _null_law(chosen, stated)))
     return chosen
 
 
@@ -125,7 +134,8 @@ def _null_law(found: TestStatistic, stated: Hypotheses) -> Prose:
     if not found.law.is_named:
         return ()
     law = relation(found.formula, "~" if found.is_exact else "≈", found.law.written)
-    return say(" Where {}, {}.", both(stated.equations), law)
+    null = say("Under the null hypothesis") if stated.equations[1:] else say("When {}", stated.equations[0])
+    return say(" {}, {}.", null, law)
 
 
 def _optimality(work: Builder, stated: Hypotheses, route: Route) -> Prose:

@@ -126,9 +126,7 @@ class _Inversion:
         work, (low, high) = self.work, self.levels
         limit = call("quantile", call("ChiSquared", 1), share(work, high - low))
         kept = relation(Alias(self.context.fresh("G", "W"), self._deviance()), "<=", limit)
-        work.step(
-            say("No exact law was found for that. By Wilks' theorem, keep the values at which it is at most {}.", limit)
-        )
+        work.step(say("By Wilks' theorem that is nearly χ², so keep the values at which it is at most {}.", limit))
         ends = [SetEnd(op, self.value, kept, self.domain, self._estimate()) for op in ("min", "max")]
         return Answer(None, remark=_PROFILE, is_approximate=True, bounds=(ends[0], ends[1]))
 
@@ -157,11 +155,18 @@ class _Inversion:
         ends = ends or [self._by_tail(null, end) for end in (-1, 1)]
         if not (is_pivoted or null.law.discrete or any(isinstance(each, SetEnd) for each in ends)):
             self.work.steps[known:], is_pivoted = [self._by_uniform(null)], True
-        if is_pivoted:  # a pivot needs no test
-            self.work.steps = [each for each in self.work.steps if each not in (self.inverting, *pivot.motive)]
+        idle = (*pivot.motive, *[self.inverting] * is_pivoted)  # a pivot needs no test
+        self.work.steps = [each for each in self.work.steps if each not in idle]
         solved_for = self.target if is_pivoted else self.value
+        covers = Operator("P", (Rel((ends[0], self.target, ends[1]), ("<", "<")),))
+        claim = equal(covers, share(self.work, self.levels[1] - self.levels[0])) if is_pivoted else None
         ends = self._cut(*ends)
-        self.work.step(say("Solve for {} to get the two ends.", solved_for))
+        points = (part for end in ends for part in walk(end) if isinstance(part, Call) and part.name == "quantile")
+        if not is_pivoted and (point := next(points, None)) and isinstance(law := point.args[0], Call):
+            reason = "As a function of {}, each of those tails is a tail of a {} law, so the ends are its quantiles."
+            self.work.step(say(reason, solved_for, law.name.lower()))
+        else:
+            self.work.step(say("Solve for {} to get the two ends.", solved_for), claim)
         remark = say("The data are discrete, so it covers with at least this probability.") if null.law.discrete else ()
         return Answer(None, remark=remark, bounds=(ends[0], ends[1]))
 
@@ -187,7 +192,7 @@ class _Inversion:
             say("That is a pivot: its law is free of the unknowns. Leave out equal tails."), equal(chance, covered)
         )
         if is_symmetric(null.law) and null.centre == self.x and not null.unit.has(self.x):
-            centre, margin = context.neat(null.statistic, facts), high * null.shown_unit(context, facts)
+            centre, margin = null.named or context.neat(null.statistic, facts), high * null.shown_unit(context, facts)
             return [centre - margin, centre + margin]
         held = to_sympy(_HELD)
         is_scale = null.centre == 0 and not is_symmetric(null.law)
@@ -195,7 +200,13 @@ class _Inversion:
         for end in map(opaque, (high, low)[:: null.way]):
             known = facts.plus(Fact(each, ">") for each in (held, end) * is_scale)
             root = self._solved((held - null.centre) / null.unit, end, known)
-            ends.append(context.neat(root.xreplace({held: null.statistic}), known))
+            root = root.xreplace({held: null.statistic})
+            is_root = root.is_Mul and all(
+                abs(each.as_base_exp()[1]) == sympy.S.Half for each in root.args if not each.is_Rational
+            )
+            ends.append(
+                call("sqrt", context.neat(root**2, known)) if is_root and is_scale else context.neat(root, known)
+            )
         return ends
 
     def _solved(self, left: Expr, right: Expr, facts: Facts) -> Expr:
@@ -213,7 +224,7 @@ class _Inversion:
         op, level = "<=" if end * null.way > 0 else ">=", self.levels[0]
         statistic = null.formula(context, self.facts)
         kept = relation(tail_of(work, law, op, statistic, self.facts), ">", level)
-        work.step(say("The test rejects a value that is too {} unless {}.", "small" if end < 0 else "large", kept))
+        work.step(say("A value is not too {} if {}.", "small" if end < 0 else "large", kept))
         if not is_integer(to_sympy(self.target), context.facts) and not mentions(statistic, (self.value.id,)):
             with suppress(Unworkable):
                 return substitute(self._inverted(law, op, level, end), {_HELD: statistic})

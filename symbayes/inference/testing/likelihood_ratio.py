@@ -17,7 +17,7 @@ from symbayes.algebra.sums import joined
 from symbayes.derivation.builder import Builder, chain, unsolved
 from symbayes.derivation.context import Context
 from symbayes.derivation.result import Search, Solution, Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.likelihood import log_likelihood, on_support
 from symbayes.errors import SymbayesError
 from symbayes.inference.answer import Answer
@@ -30,7 +30,7 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import closed
 from symbayes.syntax.tree import Alias, Call, Logic, Maximum, Node, Rel, add, call, equal, multiply
-from symbayes.syntax.walk import mentions, names, walk, without_aliases
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, walk, without_aliases
 
 _LONGEST_SHOWN = 60  # nodes in the quotient of two likelihoods
 
@@ -101,10 +101,17 @@ def fit_under(work: Builder, hypothesis: Node) -> Fit:
     needs = (fact for each in solution.results[0].conditions for fact in facts_in(each))
     work.require(needs, context.sampling_facts.plus(gates))
     pairs = zip(unknowns, solution.results, strict=True)
-    found = [equal(unknown, each.formula) for unknown, each in pairs if each.formula]
+    found = [equal(unknown, _without_estimates(each.formula)) for unknown, each in pairs if each.formula]
+    found = [each for each in found if each not in (parts or ())]
     where = say(" It is at {}.", listed(found)) if not search else say(" With data, it is found by a numeric search.")
-    work.add(Step(say("Find the maximum under {}.{}", hypothesis, where), steps=solution.steps))
+    reason = say("Find the maximum under {}.{}", hypothesis, where if found or search else ())
+    work.add(Step(reason, steps=solution.steps, cue=None if search else Cue.QUOTES))
     return Fit(values, search)
+
+
+def _without_estimates(formula: Node) -> Node:
+    """Hats are kept for the maximum overall."""
+    return rewrite(formula, lambda part: part.meaning if isinstance(part, Alias) and is_hat(part.shown) else part)
 
 
 def ranges_of(context: Context) -> tuple[Node, ...]:
@@ -189,11 +196,11 @@ def shown_ratio(work: Builder, null: Node, whole: Fit, fit: Fit) -> Node:
     context, found = work.context, ratio_of(work, whole, fit)
     above: list[Node] = [call("exp", context.tree(-to_sympy(found.rest)) if not work.search else -found.rest)]
     above *= to_sympy(found.rest) != 0
-    below: list[Node] = []
     for base, power in found.powers:
-        may_vanish = context.holds_data(to_sympy(power))
-        (below if may_vanish else above).append((base if may_vanish else _inverse(work, base)) ** power)
-    formula = on_support(multiply(above[::-1]) / multiply(below), found.bounds)
+        upright = _inverse(work, base) ** power
+        may_vanish = context.holds_data(to_sympy(power))  # and 0^0 has a value, where (1/0)^0 has none
+        above.append(Alias(upright, 1 / base**power) if may_vanish else upright)
+    formula = on_support(multiply(above[::-1]), found.bounds)
     zero = say(" The data are impossible under it unless {}.", both(found.bounds)) if found.bounds else ()
     ratio = label(work, whole, fit)
     is_short = not work.search and sum(1 for _ in walk(ratio)) <= _LONGEST_SHOWN

@@ -1,6 +1,6 @@
 """Linear hypotheses about the means of normal data, where the likelihood ratio reduces to z, t, χ² or F."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,8 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.statistics import in_centred_sums
+from symbayes.algebra.sums import statistics_in
+from symbayes.algebra.textbook import abbreviated
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.context import Context
 from symbayes.distributions.integration import expectation
@@ -22,15 +24,15 @@ from symbayes.inference.estimators import estimates
 from symbayes.inference.factorisation import separated
 from symbayes.inference.monotone_maps import direction
 from symbayes.inference.testing.hypotheses import Hypotheses, gap_of, unknowns_in
-from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, ratio_of, shown_ratio
+from symbayes.inference.testing.likelihood_ratio import Fit, best_fit, fit_under, label, ratio_of, shown_ratio
 from symbayes.inference.testing.pivots import STANDARD_NORMAL, VARIABLE, Pivot, TestStatistic
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import both
-from symbayes.syntax.prose import say
+from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tidying import count_of
-from symbayes.syntax.tree import ONE, Alias, Call, Keyword, Node, Rel, call, equal, relation
-from symbayes.syntax.walk import mentions, names
+from symbayes.syntax.tree import ONE, Alias, Call, Keyword, Node, Reduction, Rel, add, call, equal, relation
+from symbayes.syntax.walk import is_hat, mentions, names, substitute
 
 _NOT_LINEAR = "this is no linear hypothesis about normal means"
 
@@ -46,7 +48,7 @@ class LinearModel:
 
     def fitted(self, work: Builder) -> dict[Expr, Expr]:
         """By least squares. A bound on an unknown would move the estimates, and leave them with other laws."""
-        values = estimates(work, unbounded=(*self.coefficients, *self.scales))
+        values = estimates(work, unbounded=(*self.coefficients, *self.scales), is_said=False)
         if not values.keys() >= {*self.coefficients, *self.scales}:
             raise Unworkable("the estimates have no closed form")
         return values
@@ -135,21 +137,33 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     fitted = linear.fitted(work)
     estimate = tidy(contrast.xreplace(fitted), facts)
     variance = _variance_of(context, linear, contrast)
-    law = Call("Normal", (context.tree(contrast), Keyword("var", context.neat(variance, facts))))
-    reason = "The estimate of {} is linear in independent normal data, so it is normal."
-    work.step(say(reason, context.tree(contrast)), relation(context.neat(estimate, facts), "~", law))
+    law = Call("Normal", (context.tree(contrast), Keyword("var", _by_samples(context, variance, linear))))
+    reason = "The least-squares estimate of {} is {}. It is linear in independent normal data, so it is normal."
+    shown = context.neat(estimate, facts)
+    if contrast.is_Symbol and len(statistics_in(estimate)) > 1:
+        shown = Alias(call("hat", context.tree(contrast)), shown)
+    defined = equal(shown, shown.meaning) if isinstance(shown, Alias) and is_hat(shown.shown) else shown
+    work.step(say(reason, context.tree(contrast), defined), relation(shown, "~", law))
     spread = power_of(variance, sympy.S.Half, facts)
     if not linear.scales:
-        return Pivot(estimate, contrast, spread, STANDARD_NORMAL, way)
-    unbiased = residual_variance(work, linear, fitted)
+        return Pivot(estimate, contrast, spread, STANDARD_NORMAL, way, named=shown)
+    square = residual_variance(work, linear, fitted)
+    unbiased = to_sympy(square)
     error = sympy.sqrt(tidy(variance / linear.variance, facts) * unbiased)
     student = build_law(call("StudentT", context.tree(linear.freedom)), (VARIABLE,))
-    deviation = Alias(context.fresh("s", "s_e", "s_r"), call("sqrt", context.neat(unbiased, facts)))
-    work.step(say("Estimate the standard deviation by {}.", equal(deviation.shown, deviation.meaning)))
+    deviation = Alias(next(square.shown.children()), call("sqrt", square.meaning))
     top, bottom = (context.neat(each, facts) for each in factored(variance / linear.variance).as_numer_denom())
     root = call("sqrt", bottom if top == ONE else context.neat(variance / linear.variance, facts))
     named = deviation if top == bottom else deviation / root if top == ONE else deviation * root
-    return Pivot(estimate, contrast, error, student, way, spread, named_unit=named)
+    return Pivot(estimate, contrast, error, student, way, spread, shown, named)
+
+
+def _by_samples(context: Context, variance: Expr, linear: LinearModel) -> Node:
+    """σ² (1/n + 1/m), with a term for each sample."""
+    shares = sympy.expand(variance / linear.variance)
+    if linear.laws[1:] and linear.scales and shares.is_Add and not statistics_in(shares):
+        return context.tree(linear.variance) * context.tree(shares)
+    return context.neat(variance, context.interior_facts)
 
 
 def _variance_of(context: Context, linear: LinearModel, contrast: Expr) -> Expr:
@@ -161,16 +175,33 @@ def _variance_of(context: Context, linear: LinearModel, contrast: Expr) -> Expr:
     return in_centred_sums(above / curvature.det(method="berkowitz"))
 
 
-def residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Expr]) -> Expr:
-    """The unbiased estimate."""
+def residual_variance(work: Builder, linear: LinearModel, fitted: dict[Expr, Expr]) -> Alias:
+    """The unbiased estimate, s²."""
     context, facts = work.context, work.context.interior_facts
     work.prefer([Fact(linear.freedom, ">")], facts)
     squares = factored(linear.size * linear.variance.xreplace(fitted))
-    claim = relation(
-        context.neat(squares / linear.variance, facts), "~", call("ChiSquared", context.tree(linear.freedom))
-    )
-    work.step(say("By Cochran's theorem the squares that remain have this law, and are independent of the fit."), claim)
-    return squares / linear.freedom
+    freedom, (first, *others) = context.tree(linear.freedom), linear.laws
+    own = "s_p" if others else f"s_{first.names[0]}" if context.model.observations[1:] else "s"
+    named = abbreviated(in_centred_sums(squares) if statistics_in(squares)[2:] else squares, context.order)
+    total = context.tree(sympy.expand_mul(named, deep=False))
+    if others and context.problem.summaries:  # which give each sample's variance
+        total = substitute(total, dict(_in_sample_variances(context, linear)))
+    square = Alias(context.fresh(own, "s_e", "s_r") ** 2, total / freedom)
+    what = "pooled " if others else "residual " if linear.coefficients[1:] else "sample "
+    work.step(say("Estimate {} by the {}variance.", context.tree(linear.variance), what), equal(square, square.meaning))
+    claim = relation(freedom * square / context.tree(linear.variance), "~", call("ChiSquared", freedom))
+    means = "the fitted means" if linear.coefficients[1:] else "the fitted mean"
+    work.step(say("By Cochran's theorem it is independent of {}, and has a χ² law.", means), claim)
+    return square
+
+
+def _in_sample_variances(context: Context, linear: LinearModel) -> Iterator[tuple[Node, Node]]:
+    """Each sample's Σ(x − x̄)², and that as (n − 1) s²."""
+    for law in linear.laws:
+        if law.span and law.span.low == ONE:
+            squares = Reduction("sum", (law.variable - Reduction("mean", law.variable, law.span)) ** 2, law.span)
+            own = Alias(context.fresh(f"s_{law.names[0]}") ** 2, squares / (law.span.high - 1))
+            yield squares, (law.span.high - 1) * own
 
 
 def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
@@ -178,34 +209,77 @@ def reduced(work: Builder, stated: Hypotheses, letter: Alias) -> None:
     context, linear = work.context, _about_means(work.context, stated)
     linear.require_unbounded(context)
     null = both(stated.equations)
-    whole, fit = best_fit(work), fit_under(work, null)
-    work.quote()
-    shown_ratio(work, null, whole, fit)
-    size, freedom = context.tree(-linear.size / 2), context.tree(linear.freedom)
-    form = call("exp", -(letter**2) / 2) if not linear.scales else (1 + letter**2 / freedom) ** size
-    reason = "Under the hypothesis the sum of squares grows by the square of the estimate's distance from it. With {}:"
-    work.step(say(reason, equal(letter.shown, letter.meaning)), equal(label(work, whole, fit), form))
-    work.step(say("So the ratio is small just when {} is large.", call("abs", letter.shown)))
+    whole, fit = _fits(work, linear, null)
+    ratio, half, freedom = label(work, whole, fit), context.tree(linear.size) / 2, context.tree(linear.freedom)
+    if linear.scales:
+        after, before = _sums_of_squares(work, linear, whole, fit, null)
+        work.step(say("The likelihood ratio is then:"), equal(ratio, (after / before) ** half))
+        reason = say("Split off what the hypothesis adds to the sum of squares.")
+        work.step(reason, equal(before / after, 1 + letter**2 / freedom))
+    else:
+        shown_ratio(work, null, whole, fit)
+        work.step(say("Write that in terms of {}.", letter), equal(ratio, call("exp", -(letter**2) / 2)))
+    work.step(say("So the likelihood ratio is small just when {} is large.", call("abs", letter.shown)))
+
+
+def _fits(work: Builder, linear: LinearModel, null: Node) -> tuple[Fit, Fit]:
+    """Overall and under the hypothesis. With an unknown variance, the reader needs only their sums of squares."""
+    aside = work.branch(keeping_needs=True)
+    fits = best_fit(aside), fit_under(aside, null)
+    aside.quote()
+    work.merge(aside, work.context.facts, steps=not linear.scales)
+    return fits
+
+
+def _squares_at(context: Context, linear: LinearModel, fit: Fit) -> Node:
+    """With a letter for the mean of all the samples, where that is what is fitted."""
+    means = {to_sympy(law.parameters["mu"]).xreplace(fit.values) for law in linear.laws}
+    is_alike = all(
+        law.span and law.written.name == "Normal" and _variance(law, context) == linear.variance for law in linear.laws
+    )
+    if not (is_alike and linear.laws[1:] and len(means) == 1) or context.span_of(mean := means.pop()):
+        return context.neat(linear.size * linear.variance.xreplace(fit.values))
+    grand = Alias(context.fresh("g", "M"), context.neat(mean))
+    return add(Reduction("sum", (law.variable - grand) ** 2, law.span) for law in linear.laws if law.span)
+
+
+def _sums_of_squares(work: Builder, linear: LinearModel, whole: Fit, fit: Fit, null: Node) -> tuple[Alias, Alias]:
+    """The residual ones, overall and under the hypothesis."""
+    context = work.context
+    after, before = (
+        Alias(context.fresh(name, name.lower()), _squares_at(context, linear, each))
+        for name, each in (("R_1", whole), ("R_0", fit))
+    )
+    reason = (
+        "Write {} for the least sum of squared residuals, and {} for the least under {}. "
+        "Where the likelihood is greatest, {} is that sum over {}."
+    )
+    work.step(say(reason, after, before, null, context.tree(linear.variance), context.tree(linear.size)))
+    return after, before
 
 
 def of_several(work: Builder, stated: Hypotheses) -> TestStatistic:
     """For several equations at once. Raises Unworkable."""
     context, linear = work.context, _about_means(work.context, stated)
     linear.require_unbounded(context)
-    whole, null = best_fit(work), fit_under(work, stated.null)
+    whole, null = _fits(work, linear, stated.null)
     if null.search or work.search:
         raise Unworkable("the maximum has no closed form")
-    shown_ratio(work, stated.null, whole, null)
-    reason = (
-        "By Cochran's theorem, what the {} equations add to the sum of squares is χ² with as many degrees of freedom."
-    )
-    work.step(say(reason, str(stated.freedom)))
     remark = say("This is the likelihood-ratio test, and it is exact.")
     if not linear.scales:
+        shown_ratio(work, stated.null, whole, null)
+        work.step(say("By Cochran's theorem, −2 ln of that is χ², with a degree of freedom for each equation."))
         law = build_law(call("ChiSquared", stated.freedom), (VARIABLE,))
         return TestStatistic(context.neat(to_sympy(ratio_of(work, whole, null).deviance)), law, 1, remark)
-    residual_variance(work, linear, whole.values)
-    before, after = (context.neat(linear.size * linear.variance.xreplace(each.values)) for each in (null, whole))
-    freedom = context.tree(linear.freedom)
+    work.prefer([Fact(linear.freedom, ">")], context.interior_facts)
+    after, before = _sums_of_squares(work, linear, whole, null, stated.null)
+    freedom, variance = context.tree(linear.freedom), context.tree(linear.variance)
+    ratio = equal(label(work, whole, null), (after / before) ** (context.tree(linear.size) / 2))
+    work.step(say("So the likelihood ratio is small just when {} is large.", (before - after) / after), ratio)
+    laws = (
+        relation(each / variance, "~", call("ChiSquared", count))
+        for each, count in ((after, freedom), (before - after, stated.freedom))
+    )
+    work.step(say("By Cochran's theorem, under the hypothesis {}, independently.", listed(laws)))
     law = build_law(call("F", stated.freedom, freedom), (VARIABLE,))
     return TestStatistic(((before - after) / stated.freedom) / (after / freedom), law, 1, remark)

@@ -13,6 +13,7 @@ from symbayes.algebra.integrals.kernel import exponential
 from symbayes.algebra.signs import Facts, sign
 from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
+from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.laws import law_of
 from symbayes.inference.factorisation import Factorisation, factorisation
@@ -21,11 +22,17 @@ from symbayes.inference.sampling import one_variable, sampling_space
 from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
 from symbayes.inference.testing.pivots import Pivot, standardised
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import CONST, Alias, Call, Name, equal
+from symbayes.syntax.tree import CONST, Alias, Call, Name, Node, equal
 
-_NEYMAN_PEARSON = (
-    "By the Neyman–Pearson lemma, reject where the alternative's likelihood over the null's, {}, is large."
-)
+
+def _by_lemma(context: Context, stated: Hypotheses, ratio: Node) -> Step:
+    whole = Alias(Call("L", context.model.unknowns), context.model.likelihood)
+    above, below = (
+        Alias(context.put(whole.shown, each or {}), context.put(whole.meaning, each or {}))
+        for each in (stated.at_alternative, stated.at_null)
+    )
+    reason = say("By the Neyman–Pearson lemma, the most powerful test rejects when this ratio of likelihoods is large.")
+    return Step(reason, equal(above / below, ratio))
 
 
 def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
@@ -41,14 +48,16 @@ def by_monotone_ratio(work: Builder, stated: Hypotheses) -> Pivot:
     inside = say(", as long as {}", listed(found.bounds)) if found.bounds else ()
     gathered = say("Gather the terms of the log-likelihood that involve the unknown{}.", inside)
     terms = Step(gathered, equal(label, context.tree(kept) + CONST), about=found.unknowns)
-    reason = "So the likelihood of a larger {} over that of a smaller one never {} as {} grows: the ratio is monotone."
-    why = Step(say(reason, Name(x.name), "falls" if way > 0 else "rises", context.tree(statistic)))
+    reason = "So the likelihood ratio of a larger {} to a smaller one is a {} function of {}. Base the test on that."
+    why = Step(say(reason, Name(x.name), "non-decreasing" if way > 0 else "non-increasing", context.tree(statistic)))
     if stated.are_simple(context) and stated.at_alternative and not (found.bounds or found.is_gated):
         gain = kept.xreplace(stated.at_alternative) - kept.xreplace(stated.at_null)
         side = sign(stated.at_alternative[x] - stated.at_null[x], context.facts).side if x in stated.at_null else 0
         ratio = context.neat(exponential(gain), context.sampling_facts.plus(work.needs))
         trend = {1: "rises with", -1: "falls with"}.get(way * side, "is monotone in")
-        why = Step(say(_NEYMAN_PEARSON + " That {} {}.", ratio, trend, context.tree(statistic)))
+        terms = _by_lemma(context, stated, ratio)
+        plain = statistic.args[0] if isinstance(statistic, sympy.log) else statistic
+        why = Step(say("That {} {}, so base the test on that.", trend, context.tree(plain)))
     work.add(terms, why)
     pivot = pivot_of(work, statistic)
     return replace(pivot, way=pivot.way * way * direction(stated.gap, x, context.interior_facts), motive=(terms, why))
@@ -61,7 +70,7 @@ def by_neyman_pearson(work: Builder, stated: Hypotheses) -> Pivot:
         raise Unworkable("the hypotheses are not two points with one support")
     facts, kept = context.sampling_facts.plus(work.needs), found.kernel
     gain = kept.xreplace(stated.at_alternative) - kept.xreplace(stated.at_null)
-    work.step(say(_NEYMAN_PEARSON, context.neat(exponential(gain), facts)))
+    work.add(_by_lemma(context, stated, context.neat(exponential(gain), facts)))
     statistic, way = _plainest(found, gain, facts)
     work.step(say("That {} with {}.", "rises" if way > 0 else "falls", context.tree(statistic)))
     pivot = pivot_of(work, statistic)

@@ -24,7 +24,7 @@ from symbayes.inference.testing.hypotheses import Restriction, unknowns_in
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Call, Choice, Name, Node, add, call, node, relation
+from symbayes.syntax.tree import Call, Choice, Div, Name, Node, add, call, node, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 VARIABLE, _POINT = Name("_pivot"), Name("_point")
@@ -41,6 +41,7 @@ class Pivot:
     law: Law
     way: int = 1  # 1 if large values speak for a large gap between the two sides of the hypothesis
     spread: Expr | None = None  # the standard deviation of the statistic, where the unit is an estimate of that
+    named: Node | None = None  # the statistic as an estimate, such as b̂, where its formula is long
     named_unit: Node | None = None  # the standard error in the sample's standard deviation, as s/√n
     motive: tuple[Step, ...] = ()  # the steps that say why a test should use this statistic
 
@@ -66,7 +67,7 @@ class Pivot:
     def formula(self, context: Context, facts: Facts) -> Node:
         if (self.centre == 0 and not is_symmetric(self.law)) or self.unit == 1:
             return context.neat((self.statistic - self.centre) / self.unit, facts)
-        above = context.neat(self.statistic, facts) - context.neat(self.centre, facts)
+        above = (self.named or context.neat(self.statistic, facts)) - context.neat(self.centre, facts)
         return above / self.shown_unit(context, facts)
 
     def shown_unit(self, context: Context, facts: Facts) -> Node:
@@ -147,6 +148,8 @@ def tail_of(work: Builder, law: Law, op: str, value: Node, facts: Facts, is_insi
     work.prefer(map(fact_of, mass.conditions), within)
     formula = substitute(context.neat(tidy(mass.value, within), within), {_POINT: value})
     formula = formula if context.holds_data(at) or is_inside else context.neat(to_sympy(formula), facts)
+    if (apart := sympy.expand(to_sympy(formula))).is_Add and len(apart.args) == 2 and 1 in apart.args:
+        formula = context.tree(apart) if isinstance(formula, Div) else formula  # 1 − 19/(20 θⁿ)
     for way, end in () if is_inside else ((-1, where.high), (1, where.low)):
         if not (end.is_infinite or (known := sign(way * (at - end), facts)).nonnegative):
             beyond = node(int(is_below == (way < 0)))

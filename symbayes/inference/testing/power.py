@@ -20,7 +20,7 @@ from symbayes.inference.information import bound
 from symbayes.inference.levels import chance, share
 from symbayes.inference.testing.choosing import exact_pivot, test_statistic
 from symbayes.inference.testing.hypotheses import Hypotheses, hypotheses_of
-from symbayes.inference.testing.pivots import STANDARD_NORMAL, Pivot, TestStatistic, quantile, tail_of
+from symbayes.inference.testing.pivots import STANDARD_NORMAL, Pivot, TestStatistic, is_tabled, quantile, tail_of
 from symbayes.inference.testing.rejection import critical_values, size_in
 from symbayes.inference.testing.wilks import require_inside
 from symbayes.model.families.catalogue import FAMILIES
@@ -33,6 +33,7 @@ from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
     Alias,
     Call,
+    Choice,
     Keyword,
     Logic,
     Name,
@@ -46,7 +47,7 @@ from symbayes.syntax.tree import (
     node,
     relation,
 )
-from symbayes.syntax.walk import names
+from symbayes.syntax.walk import has_numeric_part, literal, names
 
 _APPROXIMATE = say("This is approximate: it takes the estimate to be normal, as it is in large samples.")
 
@@ -56,6 +57,9 @@ _DIGITS = 6
 def power(work: Builder, asked: Call) -> Answer:
     stated = hypotheses_of(work, asked.args[0])
     formula, found = _power(work, stated, size_in(work, asked), asked)
+    if not (names(formula) or has_numeric_part(formula)) and literal(formula) is None:
+        number = real(value(formula, Environment({}, calls=CALLS)))
+        work.remarks.append(say("That is about {}.", decimal(float(number), _DIGITS)))
     return Answer(formula, remark=() if found.is_exact else found.remark, is_approximate=not found.is_exact)
 
 
@@ -68,7 +72,7 @@ def _power(work: Builder, stated: Hypotheses, size: Node, asked: Node) -> tuple[
     with integrating(asked):
         ends = critical_values(work, found, size)
         parts = tuple(relation(found.formula, *end) for end in ends)
-        lines = [_chance(parts)]
+        lines, between = [_chance(parts)], list[Node]()
         if actual.spread is not None:
             formula = _noncentral(work, ends, tidy((actual.centre - null.centre) / actual.spread, facts), found, facts)
         else:
@@ -76,10 +80,13 @@ def _power(work: Builder, stated: Hypotheses, size: Node, asked: Node) -> tuple[
             formula = add(tail_of(work, actual.law, op, end, facts) for op, end in moved)
             if (actual.centre, actual.unit) != (null.centre, null.unit):
                 lines.append(_chance(tuple(relation(actual.formula(context, facts), *end) for end in moved)))
-    where = say("where {}", stated.alternative) if true else say("at the true value")
-    claim = equal(*lines, formula)
+            if not is_tabled(actual.law) and not actual.law.discrete and not isinstance(formula, Choice):
+                filled = add(tail_of(work.branch(), actual.law, op, end, facts, is_inside=True) for op, end in moved)
+                between = [filled] * (filled != formula and factored(to_sympy(filled - formula)) == 0)
+    where = say("when {}", stated.alternative) if true else say("at the true value")
+    claim = equal(*lines, *between, formula)
     again = " Write the event in terms of the pivot, whose law is known there." * bool(lines[1:])
-    reason = say("The test rejects where {}. The power is the chance of that {}.{}", listed(parts, "or"), where, again)
+    reason = say("The test rejects when {}. The power is the chance of that {}.{}", listed(parts, "or"), where, again)
     work.add(Step(reason, claim, (stated.alternative,) * bool(true)) if found.is_exact else Step(reason))
     return formula, found
 

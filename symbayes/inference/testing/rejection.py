@@ -10,12 +10,13 @@ from symbayes.inference.answer import Answer
 from symbayes.inference.levels import chance, share
 from symbayes.inference.testing.choosing import test_statistic
 from symbayes.inference.testing.hypotheses import hypotheses_of
-from symbayes.inference.testing.pivots import TestStatistic, is_symmetric, quantile, tail_of
+from symbayes.inference.testing.pivots import TestStatistic, is_symmetric, is_tabled, quantile, tail_of
+from symbayes.model.families.law import Law
 from symbayes.model.families.quantiles import CALLS
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.evaluation import Environment, Undefined, real, value
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import Call, Keyword, Logic, Node, Rel, add, call, node, relation
+from symbayes.syntax.tree import Call, Keyword, Logic, Node, Operator, Rel, add, call, equal, node, relation
 from symbayes.syntax.walk import names
 
 
@@ -61,10 +62,19 @@ def _as_number(formula: Node, is_count: bool) -> Node:
     return formula
 
 
+def _chance(work: Builder, statistic: Node, law: Law, op: str, end: Node) -> Node:
+    """`P(T >= 15) ≈ 0.0207`."""
+    number = real(value(tail_of(work, law, op, end, work.context.facts), Environment({}, calls=CALLS)))
+    return relation(Operator("P", (relation(statistic, op, end),)), "≈", decimal(float(number)))
+
+
 def rejection_region(work: Builder, asked: Call) -> Answer:
     stated, size = hypotheses_of(work, asked.args[0]), size_in(work, asked)
-    found = test_statistic(work, stated)
-    if found.reduce_ratio:
+    found, problem = test_statistic(work, stated), work.context.problem
+    is_applied = problem.summaries or not problem.data.keys().isdisjoint(work.context.model.observed)
+    if found.pivot and not is_applied:  # with data, the usual test is carried out and not derived
+        work.steps[:0] = found.pivot.motive
+    if found.reduce_ratio and not is_applied:
         found.reduce_ratio(work)
     statistic, law, facts = found.formula, found.law, work.context.interior_facts.plus(work.needs)
     sides = [op for op, way in (("<=", -1), (">=", 1)) if found.tail in (0, way)]
@@ -89,7 +99,18 @@ def rejection_region(work: Builder, asked: Call) -> Answer:
         region = relation(call("abs", statistic), *ends[1])
     tails = {1: "the upper tail", -1: "the lower tail", 0: "two equal tails"}[found.tail]
     most = "at most " * law.discrete
-    work.step(say("Reject in {}, with probability {}{}: that is, where {}.", tails, most, size, region))
+    if found.tail and not (is_tabled(law) or law.discrete):
+        with suppress(Unworkable):
+            c = work.context.fresh("c", "k")
+            tail = tail_of(work.branch(), law, sides[0], c, facts, is_inside=True)
+            event = Operator("P", (relation(statistic, sides[0], c),))
+            work.step(say("Under the null hypothesis {}. Choose {} to make that the size.", equal(event, tail), c))
+    if found.tail and law.wholeness and not names(actual):
+        ((op, end),) = ends
+        values = (end, _as_number(end - found.tail, True))
+        tails_at = [_chance(work, statistic, law, op, each) for each in values]
+        work.step(say("Under the null hypothesis {}, but {}.", *tails_at))
+    work.step(say("For a size of {}{}, reject in {}: that is, when {}.", most, size, tails, region))
     remark = found.remark
     if law.discrete and not names(actual):
         number = real(value(actual, Environment({}, calls=CALLS)))
@@ -114,5 +135,5 @@ def p_value(work: Builder, asked: Call) -> Answer:
             formula = 2 * call("min", *(tail_of(work, law, op, statistic, facts) for op in ("<=", ">=")))
             formula = call("min", 1, formula) if law.discrete else formula
             reason = say("The p-value is twice the smaller tail{}.", ", and at most 1" * law.discrete)
-    work.step(say("{} It is {}.", reason, formula))
+    work.step(say("{} That is {}.", reason, formula))
     return Answer(formula, remark=() if found.is_exact else found.remark, is_approximate=not found.is_exact)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sympy
 
 from symbayes.algebra.arithmetic import product_of
-from symbayes.algebra.bridge import Expr, to_sympy
+from symbayes.algebra.bridge import Expr, names_in, opaque, to_sympy
 from symbayes.algebra.equality import canonical_in_sums
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.integrals import Unworkable, tidy
@@ -38,12 +38,11 @@ def of_scales(work: Builder, stated: Hypotheses) -> Pivot:
     facts, pivot = context.interior_facts.plus(work.needs), first
     if second:
         (other,), freedoms = second, [to_sympy(each.law.parameters["df"]) for each in (first, *second)]
-        if {*statistics_in(first.statistic)} & {*statistics_in(other.statistic)}:
+        if names_in(first.statistic) & names_in(other.statistic) & {*context.model.observed}:
             raise Unworkable(_NO_SCALE)
         statistic = (first.statistic / freedoms[0]) / (other.statistic / freedoms[1])
         law = build_law(call("F", *map(context.tree, freedoms)), (VARIABLE,))
         pivot = Pivot(statistic, first.centre, tidy(first.unit / other.unit, facts), law)
-        work.step(say("The ratio of two independent χ², each over its degrees of freedom, has an F law."))
     x = next(iter(stated.at_null))
     return replace(pivot, way=direction(pivot.unit, x, facts) * direction(stated.gap, x, facts))
 
@@ -53,7 +52,7 @@ def _of_estimate(work: Builder, unknown: Expr) -> Pivot:
     context = work.context
     with suppress(Unworkable):
         if (linear := linear_model(context, [unknown])).variance.has(unknown):
-            squares = linear.freedom * residual_variance(work, linear, linear.fitted(work))
+            squares = linear.freedom * opaque(residual_variance(work, linear, linear.fitted(work)))
             law = build_law(call("ChiSquared", context.tree(linear.freedom)), (VARIABLE,))
             return Pivot(squares, sympy.S.Zero, linear.variance, law)
     fitted = estimates(work)

@@ -1,18 +1,25 @@
 """The likelihood-ratio test by its law in a large sample, for where no exact law is known."""
 
+from dataclasses import replace
+
+import sympy
+
+from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.factoring import factored
 from symbayes.algebra.signs import Fact, holds
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved
+from symbayes.derivation.context import Context
 from symbayes.inference.estimators import at_estimates
 from symbayes.inference.information import require_regular
 from symbayes.inference.standard_errors import require_stationary
 from symbayes.inference.testing.hypotheses import Hypotheses, unknowns_in
-from symbayes.inference.testing.likelihood_ratio import best_fit, fit_under, label, left_to_search, ratio_of
+from symbayes.inference.testing.likelihood_ratio import Ratio, best_fit, fit_under, label, left_to_search, ratio_of
 from symbayes.inference.testing.pivots import STANDARD_NORMAL, VARIABLE, TestStatistic
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.chances import both
-from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Node, call, equal
+from symbayes.syntax.prose import listed, say
+from symbayes.syntax.tree import Alias, Name, Node, call, equal
+from symbayes.syntax.walk import walk
 
 APPROXIMATE = say("This is approximate: it rests on Wilks' theorem, which holds for large samples.")
 
@@ -25,12 +32,12 @@ def by_wilks(work: Builder, stated: Hypotheses) -> TestStatistic:
     twice = deviance(work, stated)
     if not stated.side:
         count = f"{stated.freedom} unknown{'s' * (stated.freedom > 1)}"
-        work.step(say("No exact law was found for that. The hypothesis fixes {}, so Wilks' theorem gives one.", count))
+        work.step(say("The hypothesis fixes {}, so by Wilks' theorem that is nearly χ² in a large sample.", count))
         return TestStatistic(
             twice, build_law(call("ChiSquared", stated.freedom), (VARIABLE,)), 1, APPROXIMATE, None, False
         )
     gap = at_estimates(work, context.neat(stated.gap.xreplace(best_fit(work).values)))
-    work.step(say("No exact law was found for that. By Wilks' theorem its signed root is nearly standard normal."))
+    work.step(say("By Wilks' theorem, its signed root is nearly standard normal in a large sample."))
     root = call("sign", gap) * call("sqrt", call("abs", twice))
     return TestStatistic(root, STANDARD_NORMAL, stated.side, APPROXIMATE, None, False)
 
@@ -43,10 +50,32 @@ def deviance(work: Builder, stated: Hypotheses, by_search: bool = False) -> Node
     if context.model.likelihoods and not work.search:
         require_stationary(work, whole.values)
     fit = left_to_search(context, stated.at_null) if by_search else fit_under(work, null)
-    twice = ratio_of(work, whole, fit).deviance
+    twice = _in_expected_counts(work, ratio_of(work, whole, fit)).deviance
     reason = say("Take twice the fall in the log-likelihood from its maximum to its greatest under {}.", null)
-    work.step(reason, equal(-2 * call("log", label(work, whole, fit)), twice))
-    return twice
+    counts = dict.fromkeys(each for each in walk(twice) if isinstance(each, Alias) and isinstance(each.shown, Name))
+    if counts and all(law.discrete for law in context.model.observations):
+        reason = say("{} Under it the expected counts are {}.", reason, listed(equal(e, e.meaning) for e in counts))
+    work.step(reason, equal(short := -2 * call("log", label(work, whole, fit)), twice))
+    return Alias(short, twice)
+
+
+def _in_expected_counts(work: Builder, ratio: Ratio) -> Ratio:
+    """Σ O ln(O/E), where every term is of a count and what the hypothesis expects of it."""
+    context = work.context
+    expected = [factored(to_sympy(count / base)) for base, count in ratio.powers]
+    are_counts = all(law.discrete for law in context.model.observations)
+    are_over = all(not context.holds_data(sympy.denom(each)) for each in expected)
+    if not (expected[1:] and are_counts and are_over) or work.search or context.model.likelihoods:
+        return ratio
+    named = (
+        Alias(context.fresh(f"E_{k}", f"e_{k}"), _with_share_first(context, each)) for k, each in enumerate(expected, 1)
+    )
+    return replace(ratio, powers=tuple((count / e, count) for (_, count), e in zip(ratio.powers, named, strict=True)))
+
+
+def _with_share_first(context: Context, expected: Expr) -> Node:
+    share, total = expected.as_content_primitive()
+    return share.p * context.tree(total) / share.q
 
 
 def require_inside(work: Builder, stated: Hypotheses) -> None:

@@ -15,7 +15,7 @@ from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import regular
 from symbayes.syntax.matrices import transpose
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Group, Keyword, Name, Node, Operator, Rel, add, equal
+from symbayes.syntax.tree import Alias, Call, Group, Keyword, Mul, Name, Node, Operator, Rel, add, equal, multiply
 from symbayes.syntax.walk import names
 
 
@@ -75,6 +75,9 @@ def _derive(found: Conditional, shown: Node, mean: Node, covariance: Node) -> No
     constant, slopes = work.affine(found.formulas[0], found.joint.means)
     ((variable, slope),) = slopes.items()
     shift = [constant] * (not work.is_zero(constant))
+    factors = slope.factors if isinstance(slope, Mul) else (slope,)
+    is_scalar = getattr(factors[-1], "name", "") == "identity"
+    slope = multiply(factors[:-1]) if is_scalar else slope
     if isinstance(shown, Alias):
         work.step(say("It is an affine function of {}.", variable), equal(shown, add((slope * variable, *shift))))
     reason = "For any vector {}, {} is a constant plus a linear combination of the entries of {}, so it is normal. "
@@ -82,7 +85,10 @@ def _derive(found: Conditional, shown: Node, mean: Node, covariance: Node) -> No
     linear = add((slope * Operator("E", (variable,)), *shift))
     work.step(say("Expectation is linear."), chain(Operator("E", (shown,)), linear, mean))
     reason = "A shift changes no covariance, and a factor comes out on the left, with its transpose on the right."
-    sandwich = slope * Operator("Cov", (variable,)) * work.tidy(transpose(slope))
+    spread = Operator("Cov", (variable,))
+    if is_scalar:
+        reason = "A shift changes no covariance, and a scalar factor comes out squared."
+    sandwich = slope**2 * spread if is_scalar else slope * spread * work.tidy(transpose(slope))
     work.step(say(reason), chain(Operator("Cov", (shown,)), sandwich, covariance))
 
 

@@ -99,8 +99,8 @@ class _Posterior:
             *counted,
             Step(reason, Rel((density, likelihood * prior, both), ("∝", "="))),
             Step(
-                say(f"{kernel}. A density adds up to 1, which fixes the constant."),
-                relation(self.vector, "~", self.law),
+                say(f"{kernel}, which fixes the constant."),
+                relation(Operator("Law", (self.vector,), self.data), "~", self.law),
             ),
         ]
 

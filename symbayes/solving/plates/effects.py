@@ -17,7 +17,7 @@ from symbayes.model.families.construction import build_law, is_bare_square, vari
 from symbayes.model.plates.model import PlateModel
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Name, Node, Rel, call, equal, nested, relation
+from symbayes.syntax.tree import ONE, Add, Name, Node, Rel, call, equal, nested, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 
@@ -65,6 +65,7 @@ def _solved(
     problem: Problem, model: PlateModel, mean: Node, squares: Node, effects: Sequence[Node], steps: list[Step]
 ) -> dict[Node, Node]:
     """The constraints must leave in each normal equation only its own effect, and those with fewer indices."""
+    (law,) = model.laws
     sums, values, own = NestedSums(model, *effects), dict[Node, Node](), [names(each)[0] for each in effects]
     for effect in sorted(effects, key=lambda each: len(names(each))):
         try:
@@ -78,6 +79,10 @@ def _solved(
         if mentions(rest, own) or not sums.facts.sign(weight).positive:
             raise unsolved("The constraints do not leave an equation for {} alone.", effect)
         values[effect] = tidiest(sums.form(-rest / weight), sums, problem.order)
-        reason = "Set the derivative in {} to 0, use the constraints, and solve."
-        steps.append(Step(say(reason, effect), equal(call("hat", effect), values[effect])))
+        residuals = nested("sum", law.variable - mean, [s for s in law.spans if not mentions(effect, [s.index])])
+        reason = say("Set the derivative with respect to {} to 0.", effect)
+        is_plain = effect in mean.children() and isinstance(mean, Add) and not model.labels
+        steps.append(Step(reason, equal(residuals, 0)).unaudited() if is_plain else Step(reason))
+        reason = say("By the constraints, the other effects sum out or are known already. Solve for {}.", effect)
+        steps.append(Step(reason if model.facts else say("Solve."), equal(call("hat", effect), values[effect])))
     return values

@@ -7,7 +7,7 @@ from functools import cached_property
 from symbayes.algebra.arrays import ranges_of
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Status
-from symbayes.derivation.step import Step
+from symbayes.derivation.step import Cue, Step
 from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import PlateModel, elements_in
 from symbayes.model.problem import Estimate, Goal, Problem, asked_in
@@ -94,7 +94,8 @@ class Estimators:
             )
         self.conditions += result.conditions
         working = () if self.stated or self._known else solution.steps
-        self.steps.append(Step(say("The estimator:"), equal(call("hat", target), result.formula), steps=working))
+        claim = equal(call("hat", target), result.formula)
+        self.steps.append(Step(say("Start from the estimator."), claim, steps=working, cue=Cue.QUOTES))
         self._known[target] = result.formula
         return result.formula
 

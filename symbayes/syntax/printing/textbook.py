@@ -365,6 +365,8 @@ class TextbookPrinter(Printer):
         return self.symbol("f", index=variables)
 
     def on_choice(self, node: Choice) -> Printed:
+        if (node.then, node.otherwise) == (ONE, ZERO):
+            return self.print(Call("indicator", (node.condition,)))
         branches = []
         rest: Node = flattened(node)
         earlier: Node = ZERO
@@ -383,14 +385,15 @@ class TextbookPrinter(Printer):
         label = of if isinstance(of, Call) and of.name not in FUNCTIONS and split(of.name) else None
         if label and order < 4 and all(label.args == (variable,) for variable, _ in layers):
             return self.marked(self.symbol(label.name), "'" * order) + self.bracket(self.commas(label.args)), ATOM
-        partial = self.sign("∂")
+        partial = self.sign("differential" if node.is_ordinary else "∂")
         top = partial if order == 1 else self.power(partial, ONE * order)
         bottom = "".join(partial + self.text(variable**count) for variable, count in layers)
         if label:
             return self.fraction(top + self.symbol(label.name), bottom)
         if isinstance(of, Name):
             return self.fraction(top + self.text(of), bottom)
-        return f"{self.fraction(top, bottom)[0]} {self.operand(of)}", OPEN
+        operand = self.bracket(self.text(of)) if isinstance(of, Mul) else self.operand(of)
+        return f"{self.fraction(top, bottom)[0]} {operand}", OPEN
 
     def on_limit(self, node: Limit) -> Printed:
         target = self.marked(self.text(node.to), f"side{node.side}") if node.side else self.text(node.to)
@@ -474,7 +477,8 @@ def split(name: str) -> tuple[str, str] | None:
 @lru_cache(maxsize=4096)
 def needs_times(left: str, right: str) -> bool:
     """Whether two printed factors, side by side, would read as one number or as a mixed fraction."""
-    return (right[:1].isdecimal() and right[0].isascii()) or not any(map(str.isalpha, _LAYOUT.sub("", left + right)))
+    has_symbol = right.startswith("√") or any(map(str.isalpha, _LAYOUT.sub("", left + right)))
+    return (right[:1].isdecimal() and right[0].isascii()) or not has_symbol
 
 
 def shown(node: Node) -> Node:
