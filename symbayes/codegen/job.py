@@ -22,6 +22,7 @@ from symbayes.syntax.tree import Group, Indexed, IndexRange, Name, Node, Reducti
 from symbayes.syntax.walk import has_numeric_part, literal, names, outermost, substitute
 
 Asked = tuple[Goal, Solution]
+UNTITLED = "Derived by symbayes."
 
 
 class Job:
@@ -185,7 +186,7 @@ def left_out(solution: Solution, why: str) -> str:
 
 
 def model_lines(problem: Problem) -> Iterator[str]:
-    yield from (problem.title or "Derived by symbayes.", "", "Model:")
+    yield from (problem.title or UNTITLED, "", "Model:")
     statements = (line.strip() for line in problem.text.splitlines())
     yield from (f"    {line}" for line in statements if line and not line.lower().startswith(("#", "title ", "data ")))
 

@@ -1,10 +1,8 @@
-"""What the C and SQL files share in their looks: lines of ordinary length, and the words for what failed."""
+"""What the C and SQL files share in their looks: lines of ordinary length, and comments."""
 
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
-
-from symbayes.numeric.plan import Check
 
 WIDTH = 120
 
@@ -53,22 +51,3 @@ def comment(lines: Iterable[str], mark: str) -> list[str]:
         )
         found += [(mark + part).rstrip("\\ ") for part in parts or [""]]  # a backslash would join the next line
     return found
-
-
-def complaint(check: Check) -> str:
-    """What is wrong where the check fails."""
-    if check.rounding:
-        return f"rounding leaves fewer than 9 digits of {check.text}"
-    return f"the {'model' if check.inputs else 'formula'} needs {check.text}"
-
-
-def constants_in(code: str) -> Iterator[str]:
-    """What the numbers of the checks on rounding mean, for code that has no way to name them."""
-    meanings = {
-        "4e-15": "a formula errs by at most 4e-15 of its size",
-        "/ 100": "the error of a sum of n terms grows as sqrt(1 + n/100)",
-        "1e-6": "a result keeps 9 digits if it is at least 1e-6 of the terms that cancel in it",
-        "1e-300": "a double below 1e-300 loses digits",
-    }
-    if found := [meaning for constant, meaning in meanings.items() if re.search(rf"(?<![\d.]){constant}\b", code)]:
-        yield f"Rounding: {'; '.join(found)}."

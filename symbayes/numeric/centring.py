@@ -49,7 +49,7 @@ def centred(root: Node, domain: InputDomain, unknowns: tuple[str, ...] = ()) -> 
         while (shorter := _Sums(root, domain).orthogonalised()) is not None:
             root = shorter
         root = root.map(lambda child: centred(child, domain))
-        return _shifted(root) or _rationalised(root, domain) or root
+        return _shifted(root, domain) or _rationalised(root, domain) or root
     if isinstance(root, Reduction | Pow) and not mentions(root, unknowns):
         root = _with_deviations(root, domain)
     return root.map(lambda child: centred(child, domain, unknowns))
@@ -75,9 +75,7 @@ def _regrouped(residual: Node, weight: Node, span: IndexRange, domain: InputDoma
     """y − a − b t as (y − ȳ) − b (t − t̄), with means under the `weight`, and a remainder if there is one."""
     moving, fixed = [], []
     for term in terms_of(residual):
-        elements = [
-            part for part in factors_of(term).above if isinstance(part, Indexed) and part.index == Name(span.index)
-        ]
+        elements = [part for part in factors_of(term).above if _is_column(part, span)]
         if not mentions(term, (span.index,)):
             fixed.append(times(term))
         elif elements and not mentions(slope := divided(term, elements[0]), (span.index,)):
@@ -89,7 +87,7 @@ def _regrouped(residual: Node, weight: Node, span: IndexRange, domain: InputDoma
 
     def around(origin: Callable[[Node], Node]) -> tuple[list[Node], Node]:
         deviations = [_scaled_once(slope, Add((element, -origin(element)))) for slope, element in moving]
-        return deviations, add((*fixed, *(times(slope, origin(element)) for slope, element in moving)))
+        return deviations, add((*fixed, *(_scaled_once(slope, origin(element)) for slope, element in moving)))
 
     deviations, remainder = around(lambda element: _mean(element, weight, span))
     if is_zero(remainder, domain):
@@ -97,6 +95,12 @@ def _regrouped(residual: Node, weight: Node, span: IndexRange, domain: InputDoma
     # Without an intercept the rows may differ in scale, and then only the least of them is a safe origin.
     deviations, remainder = around(lambda element: Reduction("min", element, span))
     return Add((*deviations, remainder))
+
+
+def _is_column(root: Node, span: IndexRange) -> bool:
+    """x[i], or its logarithm."""
+    element = root.args[0] if isinstance(root, Call) and root.name == "log" else root
+    return isinstance(element, Indexed) and element.index == Name(span.index)
 
 
 def _scaled_once(slope: Node, deviation: Node) -> Node:
@@ -146,7 +150,7 @@ def _merged_logs(root: Node, domain: InputDomain) -> Node:
     return root
 
 
-def _shifted(root: Node) -> Node | None:
+def _shifted(root: Node, domain: InputDomain) -> Node | None:
     """mean(x) − min(x) as mean(x − min(x)), and the like."""
     terms = list(terms_of(root))
     for (k, first), (j, second) in permutations(enumerate(terms), 2):
@@ -158,7 +162,7 @@ def _shifted(root: Node) -> Node | None:
             weight = divided(first, total)
             origin = divided(-second, times(weight, count_of(total.span)) if total.op == "sum" else weight)
             match origin:
-                case Reduction("mean", body, span):
+                case Reduction("mean", body, span) if _can_be_close(total.body, body, domain):
                     rest = -times(divided(-second, origin), Reduction("mean", Add((body, -origin)), span))
                 case Reduction("min" | "max" | "median") | Name() | Call("log", (Name() | Reduction("min" | "max"),)):
                     rest = add(())
@@ -168,6 +172,12 @@ def _shifted(root: Node) -> Node | None:
                 terms[k], terms[j] = times(weight, Reduction(total.op, Add((total.body, -origin)), total.span)), rest
                 return add(terms)
     return None
+
+
+def _can_be_close(first: Node, second: Node, domain: InputDomain) -> bool:
+    """Whether two columns may agree in many digits, as a value and a square do not, nor values of 0 and 1."""
+    is_flag = domain.is_whole(first) and domain.sign(first).nonnegative and domain.sign(1 - first).nonnegative
+    return isinstance(first, Pow) == isinstance(second, Pow) and not is_flag
 
 
 class _Sums:

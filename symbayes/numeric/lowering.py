@@ -170,7 +170,9 @@ class _Lowering:
 
     def difference(self, root: Add) -> Node:
         match root.terms:
-            case (Call("log", (Indexed() as u,)) as first, Neg(Reduction("mean", body, span))) if body == first:
+            case (Call("log", (Indexed() as u,)) as first, Neg(Reduction("mean", body, span))) if (
+                body == first and self.domain.sign(u).nonnegative
+            ):
                 inner = self.value(call("log", u / Reduction("min", u, span)))
                 return Add((inner, -Reduction("mean", inner, span)))
             case (Call("log", (u,)), Neg(Call("log", (v,)))) if self.domain.varies(u) and not self.domain.varies(v):

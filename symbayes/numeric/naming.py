@@ -46,12 +46,10 @@ class Namer:
 
 
 def identifier(text: str) -> str:
-    """`sigma^2` as sigma2, `Var(hat(p))` as Var_hat_p."""
-    name = "_".join(
-        re.findall(
-            r"[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*", text.replace("^", "").replace("|", " given " * (text.count("|") == 1))
-        )
-    )
+    """`sigma^2` as sigma2, `Var(hat(p))` as Var_hat_p, `q - p` as q_minus_p, `s1^2` as s1_squared."""
+    text = re.sub(r"(?<=\d)\^2\b", " squared", text).replace("^", "").replace(" - ", " minus ")
+    text = re.sub(r"^(\w+)/(\w+)$", r"\1 over \2", text).replace("|", " given " * (text.count("|") == 1))
+    name = "_".join(re.findall(r"[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)*", text))
     return name if name[:1].isalpha() else f"value_{name}".rstrip("_")
 
 
@@ -92,8 +90,9 @@ def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
             return "residual"
         case Add((Indexed(), Neg(Indexed(fitted)))) if fitted.startswith(("exp_eta", "expit_eta")):
             return "residual"
-        case Reduction("sum", Choice(one, Rel((Indexed(column), _)), zero)) if (one, zero) == (ONE, ZERO):
-            return f"count_by_{identifier(column)}"
+        case Reduction("sum", Choice(one, Rel((Indexed(column), _)) as test, zero)) if (one, zero) == (ONE, ZERO):
+            counted = words_for(test) or f"by_{identifier(column)}"
+            return "count_" + re.sub(r"(.*)_is_not_0$", r"nonzero_\1", counted)
         case Reduction("sum", body) if usual := _of_products(body):
             return usual
         case Call("sqrt", (Name(square),)) if re.fullmatch(r"[A-Za-z]+2", square):

@@ -18,12 +18,13 @@ from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import CommonSubexpressions
 from symbayes.numeric.tasks import Task, is_hat, with_hats
-from symbayes.numeric.terms import cancelled, factors_of, has_sum
+from symbayes.numeric.terms import cancelled, divided, factors_of, has_sum
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Add,
     Alias,
@@ -40,6 +41,7 @@ from symbayes.syntax.tree import (
     Reduction,
     Rel,
     call,
+    multiply,
     node,
     relation,
 )
@@ -91,7 +93,8 @@ class _Planner:
 
     def prepared(self, root: Node) -> Node:
         root = self.domain.standard(self.folded(without_aliases(root)))
-        if isinstance(root, Rel) and len(root.ops) == 1 and all(map(has_sum, root.terms)):
+        sides = root.terms if isinstance(root, Rel) and len(root.ops) == 1 else ()
+        if isinstance(root, Rel) and any(map(has_sum, sides)) and all(has_sum(u) or _is_extreme(u) for u in sides):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
         root = root if self.tasks[0].is_likelihood else rewrite(centred(root, self.domain), cancelled)
         root = _with_sums(substitute(lowered(root, self.domain), self.renamed))
@@ -109,7 +112,7 @@ class _Planner:
         if not hats or any(mentions(part, names(*marks.values())) for part in inner):
             return None
         whole = {mark: self.by_substitution(hat) or self.prepared(hat) for hat, mark in marks.items()}
-        return substitute(self.prepared(marked), whole)
+        return substitute(_in_means(self.prepared(marked)), whole)
 
     def folded(self, root: Node) -> Node:
         """With each constant that could cancel worked out now, at whatever precision it takes."""
@@ -190,12 +193,15 @@ class _Planner:
                 formulas = {name: substitute(formula, found) for name, formula in formulas.items()}
             outputs |= self.likelihoods(formulas, task.slopes) if task.is_likelihood else formulas
 
-        maybe = {each.name for each in inputs if each.optional}
-        sure = [check.holds for check in checks if maybe.isdisjoint(check.inputs)]
         data = [_with_sums(part) for box in boxes for part in (*box.lower, *box.upper, *box.data_parts())]
         statistics = [("the likelihood", part) for part in data if isinstance(part, Reduction)]
         before, after = (self.accuracy(each) if finite else [] for each in (statistics, outputs.items()))
         after += (Check(_with_sums(each), "the maximum", rounding=True) for box in boxes for each in box.clear)
+        weights = [] if boxes else [*dict.fromkeys(_weights_in(outputs.values()))]
+        outputs = {name: _with_weights(formula, weights) for name, formula in outputs.items()}
+        checks, after = ([replace(c, holds=_with_weights(c.holds, weights)) for c in own] for own in (checks, after))
+        maybe = {each.name for each in inputs if each.optional}
+        sure = [check.holds for check in checks if maybe.isdisjoint(check.inputs)]
         roots = (*sure, *data, *outputs.values(), *(check.holds for check in before + after))
         everything = (*roots, *(check.holds for check in checks))
         lines: list[Instruction] = [
@@ -269,6 +275,39 @@ def _without_repeats(checks: Iterable[Check]) -> Iterator[Check]:
         if not check.inputs:
             settled.add(check.holds)
         yield check
+
+
+def _in_means(root: Node) -> Node:
+    """(Σwy − b Σwt)/Σw in the weighted means, which the slope has needed too."""
+    match root:
+        case Div(Add(terms) as top, Reduction("sum") as weights):
+            sums = [[part for part in factors_of(term).above if has_sum(part)] for term in terms]
+            if all(len(own) == 1 and isinstance(own[0], Reduction) for own in sums):
+                return substitute(top, {total: Div(total, weights) for (total,) in sums})
+    return root
+
+
+def _is_extreme(root: Node) -> bool:
+    return isinstance(root, Reduction) and root.op in ("min", "max")
+
+
+def _with_weights(root: Node, weights: Collection[Div]) -> Node:
+    """With 1/s[i]² as a factor of each term that is divided by s[i]², so that it is worked out once."""
+
+    def change(part: Node) -> Node:
+        for weight in weights:
+            if isinstance(part, Reduction) and weight.bottom in factors_of(part.body).below:
+                return replace(part, body=multiply((weight, divided(part.body, weight))))
+        return part
+
+    return rewrite(root, change) if weights else root
+
+
+def _weights_in(roots: Iterable[Node]) -> Iterator[Div]:
+    for part in (part for root in roots for part in walk(root)):
+        match part:
+            case Reduction("sum", Div(top, Pow(Indexed(), power)) as weight) if (top, power) == (ONE, TWO):
+                yield weight
 
 
 def _without_root(root: Node) -> Node:

@@ -15,6 +15,7 @@ from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
     INFINITY,
     ONE,
+    TWO,
     ZERO,
     Add,
     Call,
@@ -207,6 +208,10 @@ class Errors:
             case Choice(then, condition, otherwise):
                 errors = self.error(then), self.error(otherwise)
                 return ZERO if errors == (ZERO, ZERO) else Choice(errors[0], condition, errors[1])
+            case Reduction("sum", Pow(Add((column, Neg(Div(Reduction("sum", body), _)))), power)) if (
+                power == TWO and column == body and _is_from_least(column) and not mentions(root, rounded)
+            ):
+                return ZERO  # one term is exactly 0, so the spread is no smaller than the mean
             case Reduction("sum", body, IndexRange() as span):
                 own = self.error(body) + (ZERO if self.domain.side(body) else self.size(body))
                 return summed("sum", own, span) + self.of_shifts(body, span)
@@ -344,6 +349,14 @@ def is_growth(root: Node) -> bool:
     match root:
         case Call("sqrt", (Add((_, Div(_, bottom))),)):
             return bottom is _FEW_TERMS
+    return False
+
+
+def _is_from_least(root: Node) -> bool:
+    """Whether it is log(x[i]/min(x)), lowered."""
+    match root:
+        case Call("log1p", (Div(Add((Indexed() as element, Neg(origin))), Reduction("min", body) as least),)):
+            return element == body and origin == least
     return False
 
 

@@ -12,6 +12,8 @@ from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, is_bound, is_growth
 from symbayes.numeric.terms import Product, factors_of, is_abs
 from symbayes.syntax.tree import (
     INFINITY,
+    ONE,
+    TWO,
     Add,
     Call,
     Choice,
@@ -68,9 +70,14 @@ class CommonSubexpressions:
                 self.roles[formula.args[0]] = f"log_{name}"
             elif isinstance(formula, Choice) and formula.otherwise == -INFINITY and not isinstance(formula.then, Name):
                 self.wishes[formula.then] = self.namer.fresh("value_on_support")
+            elif isinstance(formula, Add) and name.endswith("_high") and len(formula.terms) == 2:
+                centre, margin = formula.terms
+                if Add((centre, Neg(margin))) in results.values():
+                    self.roles[margin] = "margin"
             elif isinstance(formula, Div):
                 ending = f"_of_{name}" * (len(results) > 1)
-                self.roles |= {formula.top: f"numerator{ending}", formula.bottom: f"denominator{ending}"}
+                for part, role in ((formula.top, "numerator"), (formula.bottom, "denominator")):
+                    self.roles[part] = role + ending * (part not in self.roles)
 
     def share(self, root: Node, by_name: bool = False) -> Node:
         """`root` in terms of names, after the lines that define them."""
@@ -85,7 +92,7 @@ class CommonSubexpressions:
         if isinstance(root, Rel) and len(root.ops) == 1 and sum(map(is_bound, root.terms)) == 1:
             return self.share_bounded(root)
         span = self.domain.span_of(root)
-        value = root.map(lambda part: self.share(part, self.stands_alone(part, root, span)))
+        value = root.map(lambda part: self.share_part(part, root, span))
         is_shared = self.uses[root] > 1 and _is_work(value) and not self.is_slight(root, value)
         if by_name or root in self.wishes or isinstance(root, Reduction | Indexed) or is_shared or is_growth(root):
             name = self.wishes.get(root) or self.namer.fresh(self.wish(root, value))
@@ -95,6 +102,12 @@ class CommonSubexpressions:
                 self.domain.spans[name] = span
             value = self.named[root] = Indexed(name, Name(span.index)) if span else Name(name)
         return value
+
+    def share_part(self, part: Node, whole: Node, span: IndexRange | None) -> Node:
+        """What every row has taken from it, such as a mean, has a name."""
+        if span and isinstance(part, Neg) and isinstance(part.operand, Div) and not self.domain.varies(part):
+            return Neg(self.share(part.operand, _is_work(part.operand)))
+        return self.share(part, self.stands_alone(part, whole, span))
 
     def is_slight(self, root: Node, value: Node) -> bool:
         """Whether it is better written out each time: n - 1 and abs(b) say more than any name for them."""
@@ -128,10 +141,12 @@ class CommonSubexpressions:
                 return ("error" if root in self.errors else "noise") + self.subject
             if isinstance(value, Add) and all(_is_magnitude(term) for term in value.terms):
                 return f"size{self.subject}"
+            if is_vague(usual) and isinstance(value, Reduction):
+                return f"row_errors{self.subject}"
             if is_vague(usual) or not isinstance(value, Reduction | Call):
                 return f"error_part{self.subject}"
         role = self.roles.get(root, "")
-        return role if role.startswith("log_") or (role and isinstance(value, Add)) else usual
+        return role if role.startswith(("log_", "margin")) or (role and isinstance(value, Add)) else usual
 
     def usual(self, root: Node, value: Node) -> str | None:
         """What a textbook would call it."""
@@ -140,6 +155,10 @@ class CommonSubexpressions:
                 return "z"
             case Add((power, Neg(Call("held", (Reduction("max", body),))))) if power == body:
                 return "log_weight"
+            case Div(top, Pow(Indexed(), power)) if (top, power) == (ONE, TWO):
+                return "weight"
+            case Add((Reduction("min"), Neg(Mul((_, Reduction("min")))))):
+                return "residual_of_minima"
             case Call() if _is_weight(root):
                 return "weight"
             case Call("log", (inner,)) if any(map(_is_weight, walk(inner))) and not isinstance(inner, Add):

@@ -136,7 +136,7 @@ def test_numpy_with_fixed_constants():
 @pytest.mark.parametrize(
     ("model", "target", "values", "words"),
     [
-        (BERNOULLI, "sql", {}, "Fix d"),
+        (BERNOULLI, "sql", {}, "Give d a number"),
         (BERNOULLI, "sql", {"d": 1.5}, "whole number"),
         (BERNOULLI, "numpy", {"p": 1}, "has an index"),
         (RAGGED, "c", {}, "unequal rows"),

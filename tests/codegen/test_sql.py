@@ -32,7 +32,7 @@ def run(request, tmp_path):
 
 
 @pytest.mark.parametrize("dialect", [*DIALECTS, "spark", "bigquery"])
-@pytest.mark.parametrize(("model", "most"), [(GAUSSIAN, 40), (LINE, 65)])
+@pytest.mark.parametrize(("model", "most"), [(GAUSSIAN, 40), ("x[i] ~ LogNormal(mu, sigma^2)", 40), (LINE, 65)])
 def test_a_query_is_short(model, most, dialect):
     lines = symbayes.export(derived(model), "sql", dialect=dialect, group_by="g").splitlines()
     assert len(lines) <= most
@@ -51,9 +51,23 @@ def test_each_null_has_its_reason(run):
     assert [reason for _, reason in trials] == [
         "the model needs x[i] <= m",
         "the model needs x[i] to be a whole number",
-        "m differs from row to row",
-        "m is NULL",
+        "m is NULL, or differs from row to row",
+        "m is NULL, or differs from row to row",
     ]
+
+
+def test_logarithms_keep_their_digits_near_and_far(run):
+    samples = [[1e9 + 1, 1e9 + 2, 1e9 + 7], [1e-40, 3, 1e40], [1, 1 + 2**-40, 1]]
+    for model in ("x[i] ~ LogNormal(mu, sigma^2)", "x[i] ~ Pareto(scale=c, shape=k)"):
+        *found, negative = run(model, ["x"], [[(x,) for x in each] for each in (*samples, [-1, 2])])
+        assert [row[:2] for row in found] == [pytest.approx(exact(model, {"x": x}), rel=1e-9) for x in samples]
+        assert negative[2] in ("the formula needs x[i] > 0", "the formula needs min(x) > 0")
+
+
+def test_a_divisor_that_overflows_does_not_give_0(run):
+    ((result, reason),) = run("y[i] ~ Normal(b*t[i], 1); b ~ Normal(0, 1); estimate b", ["y", "t"], [[(1, 1e200)]])
+    assert result is None
+    assert reason.startswith(("a sum is out of range", "t is neither"))
 
 
 def test_boolean_columns(run):

@@ -1,24 +1,47 @@
 """A stream's plans as a struct and its four operations: init, update, merge and result."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from symbayes.codegen.c.function import KEYWORDS, RESERVED, CFunction
 from symbayes.codegen.c.unit import Unit, block, member
+from symbayes.codegen.checks import with_joined_bounds
+from symbayes.codegen.ranges import ROWS, Ranges
 from symbayes.numeric.naming import Spelling
-from symbayes.numeric.plan import Let, Plan, Stream, Tally
-from symbayes.syntax.tree import ZERO, Add, Name, add
+from symbayes.numeric.plan import Plan, Stream, Tally
+from symbayes.syntax.tree import ZERO, Add, Indexed, Name, Reduction, add
+from symbayes.syntax.walk import names
+
+_LONGEST_TERM = 40  # characters, beyond which it has a line of its own
 
 
 def add_accumulator(unit: Unit, stream: Stream) -> None:
     _Accumulator(unit, stream).add()
 
 
+def _ranges_of(tally: Tally) -> Ranges:
+    """Of the fields, once there is a row."""
+    batch = with_joined_bounds(tally.batch)
+    values = {let.name: let.value for let in batch.lets if isinstance(let.value, Reduction)}
+    ranges = Ranges(values.get)
+    ranges.narrow(Name(next(iter(tally.fields))), ROWS)
+    for each in batch.inputs:
+        ranges.assume_finite(Indexed(each.name, Name(each.span.index)) if each.span else Name(each.name))
+    for check in batch.checks:
+        ranges.assume(check.holds)
+    return ranges
+
+
 def _added(tally: Tally) -> dict[str, Add]:
     """The fields that only grow by addition, where small terms would be lost in a long stream. A count loses none."""
     sums = {let.name: let.value for let in tally.merge.lets if isinstance(let.value, Add)}
+    ranges, totals = _ranges_of(tally), (let for let in tally.batch.lets if isinstance(let.value, Reduction))
+    counts = [next(iter(tally.fields)), *(let.name for let in totals if ranges.is_flag(let.value.body))]  # type: ignore[attr-defined]
     return {
-        name: sums[name] for name in [*tally.fields][1:] if name in sums and Name(f"left.{name}") in sums[name].terms
+        name: sums[name]
+        for name in tally.fields
+        if name in sums and name not in counts and Name(f"left.{name}") in sums[name].terms
     }
 
 
@@ -51,7 +74,10 @@ class _Accumulator:
         unit.struct(self.type, [*self.members()], "Takes the rows one at a time, in fixed memory. It can be copied.")
         for tally in self.stream.tallies:
             signature = f"static void absorb{self.suffix(tally)}({own}, const {self.type} *right)"
-            unit.function(signature, self.absorb(tally), "Adds the rows of `right` to those of `acc`.")
+            method = ", by the pairwise update of Chan, Golub and LeVeque" * any(
+                let.name.startswith("gap_") for let in tally.merge.lets
+            )
+            unit.function(signature, self.absorb(tally), f"Adds the rows of `right` to those of `acc`{method}.")
         self.operation("init", self.stream.constants, self.init, "Starts with no rows.")
         for tally in self.stream.tallies:
             about = "Adds one row. A row that is refused changes nothing."
@@ -61,9 +87,13 @@ class _Accumulator:
         every = [*self.constants, *(name for tally in self.stream.tallies for name in tally.fields)]
         result = CFunction(self.stream.result, unit, self.places("acc", every))
         result.sums = {name for tally in self.stream.tallies for name in _added(tally)}
+        for tally in self.stream.tallies:
+            ranges = _ranges_of(tally)
+            for field in map(Name, tally.fields):
+                result.ranges.narrow(field, ranges.of(field))
         signature = f"int {self.type}_result(const {own}, {unit.result} *out)"
         about = f"As {unit.estimate}, on the rows so far."
-        unit.function(signature, (*result.cleared(), *self.rechecked(), *result.computation()), about)
+        unit.function(signature, (*result.cleared(), *self.rechecked(result), *result.computation()), about)
 
     def operation(self, word: str, plan: Plan, rest: Callable[[CFunction], Iterator[str]], about: str) -> None:
         """One whose parameters are the plan's inputs."""
@@ -74,12 +104,15 @@ class _Accumulator:
         self.unit.function(f"int {self.type}_{word}({listed})", (*rest(code), f"return {self.unit.ok};"), about)
 
     def tests(self, code: CFunction) -> Iterator[str]:
-        yield from (code.finite(name, code.name(name)) for name in code.inputs)
+        yield from (code.finite(name, Name(name)) for name in code.inputs)
         yield from code.steps()
 
-    def rechecked(self) -> Iterator[str]:
+    def rechecked(self, result: CFunction) -> Iterator[str]:
         """A caller may have passed over what init said."""
-        return self.tests(CFunction(self.stream.constants, self.unit, self.places("acc", self.constants)))
+        code = CFunction(self.stream.constants, self.unit, self.places("acc", self.constants))
+        yield from self.tests(code)
+        for constant in map(Name, self.constants):
+            result.ranges.narrow(constant, code.ranges.of(constant))
 
     def filled(self, values: Mapping[str, str]) -> str:
         return "{" + (", ".join(f".{self.field(name)} = {text}" for name, text in values.items()) or "0") + "}"
@@ -89,16 +122,17 @@ class _Accumulator:
         yield from self.tests(code)
 
     def update(self, code: CFunction, tally: Tally) -> Iterator[str]:
-        yield from self.tests(code)
+        yield code.row_tests({name: Name(name) for name in code.inputs}, code.plan.checks)
+        yield from code.steps()
         values = {name: code.text(value) for name, value in tally.row.outputs.items() if value != ZERO}
         yield f"const {self.type} row = {self.filled(values)};"
         yield f"absorb{self.suffix(tally)}(acc, &row);"
 
     def merge(self) -> Iterator[str]:
         if self.constants:
-            same = " && ".join(f"acc->{self.field(name)} == other->{self.field(name)}" for name in self.constants)
-            yield self.unit.fail_unless(
-                same, "constants differ", f"the accumulators differ in {', '.join(self.constants)}"
+            differ = " || ".join(f"acc->{self.field(name)} != other->{self.field(name)}" for name in self.constants)
+            yield self.unit.fail_if(
+                differ, "constants differ", f"the accumulators differ in {', '.join(self.constants)}"
             )
         yield f"const {self.type} right = *other; /* which may be `acc` itself */"
         yield from (f"absorb{self.suffix(tally)}(acc, &right);" for tally in self.stream.tallies)
@@ -119,14 +153,19 @@ class _Accumulator:
             else ["*acc = *right;"]
         )
         yield block(f"if (acc->{count} == 0)", [*copies, "return;"])
-        for line in tally.merge.lines:
-            if isinstance(line, Let) and line.name in added:
-                own = Name(f"left.{line.name}")
-                more, rest = (
-                    code.text(add(term for term in added[line.name].terms if term != own)),
-                    self.rest(line.name),
-                )
-                yield code.constant(line.name, f"carried({code.text(own)}, {more} + right->{rest}, &acc->{rest})")
+        lets, stored = [*tally.merge.lets], []
+        for place, let in enumerate(lets):
+            old, text = Name(f"left.{let.name}"), code.text(let.value)
+            if let.name in added:
+                more = code.text(add(term for term in added[let.name].terms if term != old))
+                if len(more) > _LONGEST_TERM:
+                    yield code.constant(f"added_to_{let.name}", more)
+                    more = code.local(f"added_to_{let.name}")
+                rest = self.rest(let.name)
+                text = f"compensated({code.text(old)}, {more} + right->{rest}, &acc->{rest})"
+            if let.name in fields and {old.id, let.name}.isdisjoint(names(*(each.value for each in lets[place + 1 :]))):
+                yield re.sub(r"^(\S+) = \1 \+ (\S+)$", r"\1 += \2", f"{code.text(old)} = {text}") + ";"
             else:
-                yield from code.line(line)
-        yield from (f"acc->{self.field(name)} = {code.text(value)};" for name, value in tally.merge.outputs.items())
+                yield code.constant(let.name, text)
+                stored += [let.name] * (let.name in fields)
+        yield from (f"acc->{self.field(name)} = {code.local(name)};" for name in stored)

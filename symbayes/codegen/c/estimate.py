@@ -22,7 +22,7 @@ def unit_of(job: Job, name: str | None) -> tuple[Unit, list[str]]:
     main = CFunction(plan, unit)
     unit.struct(unit.input, [*_input_fields(plan)])
     unit.struct(unit.result, [f"double {field};" for field in main.results])
-    about = f"Returns {unit.ok}. Otherwise it sets every result to NaN, and returns the status of what failed."
+    about = f"Returns {unit.ok}, or else the status of what failed, with every result NaN. Neither pointer may be NULL."
     unit.function(f"int {unit.estimate}(const {unit.input} *in, {unit.result} *out)", main.body(), about)
     finds, namer, notes = list[Asked](), Namer(()), []
     for find, task in job.finds():

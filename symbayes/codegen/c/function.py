@@ -1,14 +1,17 @@
 """A plan as the statements of a C function."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import starmap
 
 from symbayes.codegen.c.helpers import HELPERS
-from symbayes.codegen.c.unit import Unit, block
-from symbayes.codegen.layout import complaint
+from symbayes.codegen.c.unit import Unit, block, remark
+from symbayes.codegen.checks import complaint, with_joined_bounds
+from symbayes.codegen.ranges import ROWS, Ranges
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, RELATION, SUM, Code, FormulaPrinter
-from symbayes.numeric.naming import Spelling
+from symbayes.numeric.naming import Spelling, words_for
 from symbayes.numeric.passes import columns_for, passes_of
 from symbayes.numeric.plan import Check, Instruction, Let, Plan
 from symbayes.numeric.rounding import LEAST_KEPT, ROUNDING, TINY, is_growth
@@ -29,7 +32,7 @@ from symbayes.syntax.tree import (
     Reduction,
     Rel,
 )
-from symbayes.syntax.walk import literal, names, walk
+from symbayes.syntax.walk import literal, names, outermost, walk, without_indices
 
 # With those of C++, which may include the header.
 _KEYWORDS = """auto break case char const continue default do double else enum extern float for goto if inline int
@@ -39,8 +42,12 @@ catch compl explicit export friend mutable namespace operator private protected 
 NULL NAN INFINITY HUGE_VAL HUGE_VALF HUGE_VALL MAXFLOAT M_E M_PI M_PI_2 M_PI_4 M_LN2 M_LN10 M_SQRT2 ptrdiff_t"""
 KEYWORDS = _KEYWORDS.split()
 _LIBM = (*AS_IN_LIBM, "atan", "erf", "lgamma")
-_OWN = "pow fabs erfc isfinite isnan in out acc right row absorb running_sum selection selecting narrowed total_of"
+_OWN = """pow fabs erfc isfinite isnan in out acc right row status absorb check_row running_sum selection selecting
+narrowed total_of"""
 RESERVED = (*KEYWORDS, *_LIBM, *HELPERS, *_OWN.split())
+_KINDS = {"whole number": "not whole", "0 or 1": "not 0 or 1"}
+_BREACHES = {">": "not above", ">=": "below", "<": "not below", "<=": "above", "!=": "equals", "=": "is not"}
+_LONGEST_CODE = 36
 
 
 class CFunction(FormulaPrinter):
@@ -62,14 +69,22 @@ class CFunction(FormulaPrinter):
     }
 
     def __init__(self, plan: Plan, unit: Unit, places: Mapping[str, str] | None = None) -> None:
-        self.plan, self.unit, self.places = plan, unit, places or {}
+        self.plan, self.unit, self.places = with_joined_bounds(plan), unit, places or {}
         self.inputs = {each.name: each for each in plan.inputs}
-        self.field, self.local = Spelling(KEYWORDS, self.inputs), Spelling(RESERVED, self.places)
+        self.field = Spelling(KEYWORDS, self.inputs)
+        self.local = Spelling(RESERVED, (name for name in self.places if "." not in name))
         self.sizes = [size.id for size in plan.sizes if isinstance(size, Name)]
         self.results = dict(zip(map(Spelling(KEYWORDS), plan.outputs), plan.outputs.values(), strict=True))
         self.waiting: dict[IndexRange, list[tuple[list[Node], str]]] = {}  # tests for the next loop, and what they use
-        sums = {let.name: let.value for let in plan.lets if isinstance(let.value, Reduction) and let.value.op == "sum"}
-        self.sums = {name for name, total in sums.items() if not isinstance(total.body, Choice)}  # which can overflow
+        self.values = {let.name: let.value for let in plan.lets}
+        self.sums = {name for name, each in self.values.items() if isinstance(each, Reduction) and each.op == "sum"}
+        self.made: set[Check] = set()  # by a function of their own
+        self.ranges = Ranges(self.values.get)
+        for size in self.sizes:
+            self.ranges.narrow(Name(size), ROWS)
+
+    def digits(self, value: float) -> str:
+        return re.sub(r"e\+?(-?)0*", r"e\1", repr(value))
 
     def code(self, node: Node) -> Code:
         match node:
@@ -133,8 +148,45 @@ class CFunction(FormulaPrinter):
     def constant(self, name: str, value: str) -> str:
         return f"const double {self.local(name)} = {value};"
 
-    def finite(self, name: str, text: str) -> str:
-        return self.unit.fail_unless(f"isfinite({text})", f"{name} not finite", f"{name} is NaN or infinite")
+    def finite(self, name: str, value: Node) -> str:
+        self.ranges.assume_finite(value)
+        return self.unit.fail_if(f"!isfinite({self.text(value)})", f"{name} not finite", f"{name} is NaN or infinite")
+
+    def require_finite(self, values: Iterable[Node], code: str, text: str) -> Iterator[str]:
+        """Tests those of which it is not known, and that no other's test would cover."""
+        if doubtful := self.ranges.doubtful(values):
+            yield self.unit.fail_if(" || ".join(f"!isfinite({self.text(each)})" for each in doubtful), code, text)
+
+    def test(self, check: Check) -> str:
+        breach = self.ranges.breach(check.holds)
+        self.ranges.assume(check.holds)
+        failure = self.text(breach or Logic("not", (check.holds,)))
+        return self.unit.fail_if(failure, _code_of(check), complaint(check), bool(check.inputs))
+
+    def row_tests(self, cells: Mapping[str, Node], checks: Iterable[Check]) -> str:
+        """That a row's values are finite. If there is more to test, one function does so for every caller."""
+        plain_inputs = {Name(name) for name, each in self.inputs.items() if not each.span} - {
+            *map(Name, self.plan.counts)
+        }
+        there = {*cells.values(), *plain_inputs, *(Name(name) for name in self.places if name not in self.inputs)}
+        own = [check for check in checks if there.issuperset(outermost(check.holds, (Name, Indexed, Reduction)))]
+        if not own:
+            return "\n".join(starmap(self.finite, cells.items()))
+        self.made.update(own)
+        bare = [replace(check, holds=without_indices(check.holds), span=None) for check in own]
+        given = {name: Name(name) for name in names(*(check.holds for check in bare)) if name not in cells}
+        spelling = Spelling(RESERVED)
+        row = CFunction(replace(self.plan, lines=()), self.unit, {name: spelling(name) for name in (*cells, *given)})
+        for constant in given.values():
+            row.ranges.assume_finite(constant)
+        tests = (*(row.finite(name, Name(name)) for name in cells), *map(row.test, bare), f"return {self.unit.ok};")
+        function = self.unit.shared("check_row", [f"double {each}" for each in row.places.values()], tests)
+        for cell in cells.values():
+            self.ranges.assume_finite(cell)
+        for check in own:
+            self.ranges.assume(check.holds)
+        call = f"{function}({', '.join(map(self.text, (*cells.values(), *given.values())))})"
+        return self.unit.pass_on(call)
 
     def body(self) -> Iterator[str]:
         """All of a function, from the tests on its input."""
@@ -142,14 +194,15 @@ class CFunction(FormulaPrinter):
         for span, samples in self.plan.samples.items():
             if span.low != ONE or not (isinstance(span.high, Name) or literal(span.high)):
                 raise self.refusal(f"a sample of size {plain(count_of(span))}: let its index run over 1..n")
-            there = [f"in->{self.field(each.name)}" for each in samples]
-            there += [f"{self.count(span.high)} > 0"] * isinstance(span.high, Name)
-            yield self.unit.require_data(" && ".join(there))
-            cells = ((each.name, self.element(Indexed(each.name, Name(span.index)))) for each in samples)
-            self.waiting[span] = [([], self.finite(name, cell)) for name, cell in cells]
+            absent = [f"!in->{self.field(each.name)}" for each in samples]
+            absent += [f"{self.count(span.high)} == 0"] * isinstance(span.high, Name)
+            yield self.unit.no_data_if(" || ".join(absent))
         for name, each in self.inputs.items():
             if not each.span and name not in self.plan.counts:
-                yield self.finite(name, self.name(name))
+                yield self.finite(name, Name(name))
+        for span, samples in self.plan.samples.items():
+            cells = {each.name: Indexed(each.name, Name(span.index)) for each in samples}
+            self.waiting[span] = [([], self.row_tests(cells, (each for each in self.plan.checks if each.span == span)))]
         yield from self.computation()
 
     def cleared(self) -> Iterator[str]:
@@ -171,21 +224,50 @@ class CFunction(FormulaPrinter):
         yield from (self.constant(size, f"(double){self.count(Name(size))}") for size in self.sizes if size in used)
         yield from self.steps()
         yield ""
-        values = [*map(self.text, self.results.values())]
-        if values:
-            test = " && ".join(map(("isfinite({})" if self.plan.finite else "!isnan({})").format, values))
-            yield self.unit.fail_unless(test, "out of range", "a result is undefined or out of range")
+        values, failure = (
+            [*map(self.text, self.results.values())],
+            ("out of range", "a result is undefined or out of range"),
+        )
+        if self.plan.finite:
+            yield from self.overflows(map(Name, self.ranges.divisors(self.results.values())))
+            yield from self.require_finite(self.results.values(), *failure)
+        elif values:
+            yield self.unit.fail_if(" || ".join(f"isnan({each})" for each in values), *failure)
         yield from self.stored(values)
         yield f"return {self.unit.ok};"
 
     def steps(self) -> Iterator[str]:
+        """What serves only to bound rounding errors waits until it is needed."""
+        held: list[Let] = []
+
+        def released(*roots: Node) -> list[str]:
+            needed = self.rested_on(*roots)
+            lets, held[:] = [let for let in held if let.name in needed], [let for let in held if let.name not in needed]
+            return [self.constant(let.name, self.text(let.value)) for let in lets]
+
         for step in passes_of(self.plan.lines):
             if step.statistics:
-                yield ""
+                yield from (*released(*(_term(let.value) for let in step.statistics)), "")
                 yield from self.gather(step.statistics)
             for line in step.lines:
-                yield from self.line(line)
+                if isinstance(line, Let) and not self.is_in_result(line.name):
+                    held.append(line)
+                elif isinstance(line, Check):
+                    yield from self.overflows(() if line.span or line.rounding else line.holds.children())
+                    bounds = released(line.holds)
+                    if any("ROUNDING" in each for each in bounds) and not line.rounding:
+                        yield remark("A value within its rounding error of 0 counts as 0.")
+                    yield from (*bounds, *self.line(line))
+                else:
+                    if isinstance(line, Let) and self.plan.finite and Name(line.name) in self.results.values():
+                        yield from self.overflows(map(Name, self.ranges.divisors([line.value])))
+                    yield from self.line(line)
         yield from [self.loop(span, [], []) for span in [*self.waiting]]
+
+    def overflows(self, values: Iterable[Node]) -> Iterator[str]:
+        """A sum that overflows says nothing of a condition on it, or of a quotient by it."""
+        sums = (each for each in values if isinstance(each, Name) and each.id in self.sums)
+        return self.require_finite(sums, "overflow", "a sum is out of range")
 
     def stored(self, values: Sequence[str]) -> Iterator[str]:
         return (f"{self.destination(field)} = {value};" for field, value in zip(self.results, values, strict=True))
@@ -200,13 +282,11 @@ class CFunction(FormulaPrinter):
         ):
             return  # as a size_t is
         if line.text.startswith("some values"):
-            yield self.unit.require_data(self.text(line.holds))
+            yield self.unit.no_data_if(self.text(self.ranges.breach(line.holds) or Logic("not", (line.holds,))))
             return
-        if not (line.span or line.rounding):  # a sum that overflows says nothing of the condition
-            for total in (side for side in line.holds.children() if isinstance(side, Name) and side.id in self.sums):
-                self.sums.remove(total.id)
-                yield self.unit.fail_unless(f"isfinite({self.text(total)})", "overflow", "a sum is out of range")
-        test = self.unit.fail_unless(self.text(line.holds), _code_of(line), complaint(line), bool(line.inputs))
+        if line in self.made or (not line.inputs and self.ranges.is_certain(line.holds)):
+            return
+        test = self.test(line)
         if line.span:
             self.waiting.setdefault(line.span, []).append(([line.holds], test))
         else:
@@ -215,12 +295,14 @@ class CFunction(FormulaPrinter):
     def is_in_result(self, name: str) -> bool:
         """Whether a result or a condition rests on it, and not just a bound on their errors."""
         conditions = (check.holds for check in self.plan.checks if not check.rounding)
-        wanted = set(
-            names(*self.results.values(), *(each.terms[0] if isinstance(each, Rel) else each for each in conditions))
-        )
+        sides = (each.terms[0] if isinstance(each, Rel) else each for each in conditions)
+        return name in self.rested_on(*self.results.values(), *sides)
+
+    def rested_on(self, *roots: Node) -> set[str]:
+        wanted = set(names(*roots))
         for let in reversed([*self.plan.lets]):
-            wanted.update(names(let.value) if let.name in wanted else ())
-        return name in wanted
+            wanted.update(names(_term(let.value)) if let.name in wanted else ())
+        return wanted
 
     def gather(self, statistics: list[Let]) -> Iterator[str]:
         by_span: dict[IndexRange, list[tuple[str, str, Node]]] = {}
@@ -235,7 +317,7 @@ class CFunction(FormulaPrinter):
             updates, ends = [], []
             for name, op, body in members:
                 own, term = self.local(name), self.text(body)
-                if op == "sum" and self.is_in_result(name):
+                if op == "sum" and self.is_in_result(name) and not self.ranges.is_flag(body):
                     total = self.local(f"{name}_so_far")
                     yield f"running_sum {total} = {{0}};"
                     updates.append(f"add_to(&{total}, {term});")
@@ -272,15 +354,25 @@ class CFunction(FormulaPrinter):
         return f"selection {name} = selecting({rank});\n{block('do', [loop])} while (narrowed(&{name}));"
 
 
+def _term(value: Node) -> Node:
+    return value.body if isinstance(value, Reduction) else value
+
+
 def _code_of(check: Check) -> str:
     """The words of its error code, which rest on the problem's own names and not on the order of the checks."""
     if check.rounding:
         return f"{check.text} inaccurate"
-    if check.inputs:
-        return f"{check.inputs[0]} {'not whole' if check.text.endswith('whole number') else 'out of range'}"
     if simple := re.fullmatch(r"(\w+)(?:\[\w+\])? (>=?) 0", check.text):
         return f"{simple[1]} {'not positive' if simple[2] == '>' else 'negative'}"
+    if pair := re.fullmatch(r"(\w+)(?:\[\w+\])? ([<>]=?) ([A-Za-z]\w*)(?:\[\w+\])?", check.text):
+        return f"{pair[1]} {_BREACHES[pair[2]]} {pair[3]}"
+    if check.inputs:
+        kinds = (word for end, word in _KINDS.items() if check.text.endswith(end))
+        return f"{check.inputs[0]} {next(kinds, 'out of range')}"
     match check.holds:
-        case Rel((Name(name), _), (">",)) if check.text.endswith(" > 0") and not re.fullmatch(r"[a-z]+(_\d+)?", name):
-            return f"{name} not positive"
+        case Rel((left, right), (op,)) if op in _BREACHES and (words := words_for(left)):
+            is_sign = op == ">" and (check.text.endswith(" > 0") or plain(right).startswith("noise"))
+            code = f"{words} not positive" if is_sign else f"{words} {_BREACHES[op]} {words_for(right)}"
+            if len(code) <= _LONGEST_CODE and (is_sign or words_for(right)):
+                return code
     return "condition fails"

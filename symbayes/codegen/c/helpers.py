@@ -41,9 +41,9 @@ static inline void add_to(running_sum *total, double term)
 }
 
 static double total_of(running_sum total) { return total.sum + (total.block + total.error); }""",
-    "carried": """\
-/* total + term + rest, which leaves in `rest` what rounding lost. */
-static double carried(double total, double term, double *rest)
+    "compensated": """\
+/* Compensated addition: total + term + rest, which leaves in `rest` what rounding lost. */
+static double compensated(double total, double term, double *rest)
 {
     const double more = term + *rest;
     const double sum = total + more;

@@ -131,7 +131,7 @@ class _File:
         for name in (each for each in (*self.code.required, *self.code.made) if self.axes.get(each)):
             there = [f"{'out' if name in self.code.made else 'in'}->{self.field(name)}"]
             there += (f"{self.length(axis)} > 0" for axis in self.axes[name])
-            yield self.unit.require_data(" && ".join(there))
+            yield self.unit.no_data_if(f"!({' && '.join(there)})")
         for name in (each for each in self.code.required if each not in self.job.fixed):
             spans, cell = self._each(name)
             test, code, text = f"isfinite({cell})", "not finite", f"{name} is NaN or infinite"
@@ -168,7 +168,7 @@ class _File:
             wish = f"compute_{identifier(stage.outputs[0])}" if stage.outputs else "check_assumptions"
             self._define(stage, stage.ordinary, function := self.functions.fresh(wish))
             call = f"{function}({', '.join(('in', 'out', *map(self.whole, letters)))})"
-            lines = [f"const int status = {call};", f"if (status != {self.unit.ok})\n    return status;"]
+            lines = [self.unit.pass_on(call)]
             yield self.loops(stage.axes, lines) if letters else block("", lines)
 
     def _define(self, stage: Stage, ordinary: Ordinary, function: str) -> None:
@@ -186,11 +186,8 @@ class _File:
                 empty = " && ".join(f"{size} == 0" for size in sizes)
                 lines.append(f"if ({empty})\n    return {function}_empty({', '.join(('in', 'out', *letters))});")
             if sizes:
-                lines.append(
-                    self.unit.fail_unless(
-                        " && ".join(f"{size} > 0" for size in sizes), "empty group", "a group has no rows"
-                    )
-                )
+                is_empty = " || ".join(f"{size} <= 0" for size in sizes)
+                lines.append(self.unit.fail_if(is_empty, "empty group", "a group has no rows"))
         lines += group.computation()
         parameters = ", ".join(
             (f"const {self.unit.input} *in", f"{self.unit.result} *out", *(f"ptrdiff_t {e}" for e in letters))

@@ -49,22 +49,36 @@ class Unit:
         self.failures: dict[str, list[str]] = {}  # what each error code can mean
         self.declarations: list[str] = []
         self.functions: list[str] = []
+        self.statics: dict[tuple[str, ...], str] = {}
 
     def public(self, word: str) -> str:
         return f"{self.prefix}_{word}"
 
-    def fail_unless(self, test: str, code: str, text: str, shared: bool = True) -> str:
+    def fail_unless(self, test: str, code: str, text: str) -> str:
+        is_atom = re.fullmatch(r"[\w>.-]+(\([^()]*\))?", test)
+        return self.fail_if(f"!{test if is_atom else f'({test})'}", code, text)
+
+    def fail_if(self, test: str, code: str, text: str, shared: bool = True) -> str:
         """A code that is not `shared` has just the one meaning."""
         code = self.public(identifier(code)).upper()
         if not shared:
             earlier = (each for each, texts in self.failures.items() if texts == [text])
             code = next(earlier, None) or Namer(self.failures).fresh(code)
         self.failures[code] = [*dict.fromkeys((*self.failures.get(code, ()), text))]
-        is_atom = re.fullmatch(r"[\w>.-]+(\([^()]*\))?", test)
-        return f"if (!{test if is_atom else f'({test})'})\n{_INDENT}return {code};"
+        return f"if ({test})\n{_INDENT}return {code};"
 
-    def require_data(self, test: str) -> str:
-        return self.fail_unless(test, "no data", "an array is missing, or has no values")
+    def no_data_if(self, test: str) -> str:
+        return self.fail_if(test, "no data", "an array is missing, or has no values")
+
+    def pass_on(self, call: str) -> str:
+        return f"const int status = {call};\nif (status != {self.ok})\n{_INDENT}return status;"
+
+    def shared(self, wish: str, parameters: Sequence[str], body: Sequence[str]) -> str:
+        """The name of a static function, which is written only once however many need it."""
+        if (key := (*parameters, *body)) not in self.statics:
+            self.statics[key] = Namer(self.statics.values()).fresh(wish)
+            self.function(f"static inline int {self.statics[key]}({', '.join(parameters)})", body)
+        return self.statics[key]
 
     def struct(self, name: str, fields: Sequence[str], about: str = "") -> None:
         head = f"{remark(about)}\n" * bool(about) + "typedef struct"
@@ -72,7 +86,7 @@ class Unit:
 
     def function(self, signature: str, body: Iterable[str], about: str = "") -> None:
         """One that is not static is declared in the header, with the comment."""
-        text = "\n".join(body).strip("\n").replace("\n\n\n", "\n\n")
+        text = _without_unused("\n".join(body)).strip("\n").replace("\n\n\n", "\n\n")
         unused = [name for name in re.findall(r"(\w+)[,)]", signature) if not re.search(rf"(?<![\w>.]){name}\b", text)]
         said = f"{remark(about)}\n" * bool(about)
         if not signature.startswith("static"):
@@ -113,6 +127,14 @@ class Unit:
         included = f'/* Derived by symbayes. {header} has the model. */\n#include "{header}"\n'
         start = included if header else self.interface(about)
         return f"{start}\n{_laid_out('#include <math.h>', *helpers, *self.functions)}"
+
+
+def _without_unused(code: str) -> str:
+    """A constant may have served only a test that cannot fail."""
+    for line, name in reversed(re.findall(r"^(const double (\w+) = .*\n)", code, re.MULTILINE)):
+        if not re.search(rf"(?<![\w>.]){name}\b", rest := code.replace(line, "", 1)):
+            code = rest
+    return code
 
 
 def _joined(texts: Sequence[str]) -> str:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from symbayes.codegen.checks import with_joined_bounds
 from symbayes.codegen.sql.dialects import Dialect
 from symbayes.codegen.sql.formulas import SqlFormulas, in_primitives
 from symbayes.codegen.sql.magnitudes import Magnitudes
-from symbayes.numeric.naming import Namer, identifier
+from symbayes.numeric.naming import Namer, identifier, suggestion
 from symbayes.numeric.plan import Check, Plan
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
@@ -56,10 +57,11 @@ class Columns:
         self.inputs = {self.renamed[each.name]: each for each in plan.inputs}
         self.samples = {name for name, each in self.inputs.items() if each.span}
         self.defined: dict[str, Column] = {}
+        self.counted: set[str] = set()  # the columns whose NULLs a pass has looked for
         self.formulas = SqlFormulas(dialect, dialect.word, self.meaning)
         multiplies = any(isinstance(part, Mul | Pow) for let in plan.lets for part in walk(let.value))
         self.can_be_infinite = not dialect.aborts  # where an overflow would abort, it gives NULL
-        self.reach = (50 if multiplies else 150) if dialect.aborts else 0
+        self.reach = (50 if multiplies else 100) if dialect.aborts else 0
 
         values: dict[str, Node] = {}
         for span in plan.samples:
@@ -67,8 +69,11 @@ class Columns:
                 raise self.formulas.refusal(f"a sample that ends at {plain(span.high)}: let its index run over 1..n")
             if isinstance(span.high, Name):
                 values[self.renamed[span.high.id]] = Reduction("count", self.present(span), span)
-        values |= {self.renamed[let.name]: self.restated(let.value) for let in plan.lets}
-        roots = [*map(self.restated, (*plan.outputs.values(), *(check.holds for check in plan.checks)))]
+        self.least: dict[str, Node] = {}  # what rows take from a window, which spares a pass and a join
+        restated = {self.renamed[let.name]: self.restated(let.value) for let in plan.lets}
+        own_checks = [*with_joined_bounds(plan).checks]
+        roots = [*map(self.restated, (*plan.outputs.values(), *(check.holds for check in own_checks)))]
+        values |= self.least | restated
         if self.reach:
             values, roots = self.guarded(values, roots)
         roots = self.arranged(values, roots)
@@ -76,7 +81,7 @@ class Columns:
             name: root.id if isinstance(root, Name) else self.named(identifier(name), root).id
             for name, root in zip(plan.outputs, roots, strict=False)
         }
-        checks = zip(plan.checks, roots[len(plan.outputs) :], strict=True)
+        checks = zip(own_checks, roots[len(plan.outputs) :], strict=True)
         positive = [relation(Name(name), ">=", ZERO) for name in self.samples if self.is_bounded(name, ">")]
         self.checks: list[Check] = [replace(check, holds=holds) for check, holds in checks if holds not in positive]
 
@@ -97,6 +102,11 @@ class Columns:
                 case Call("log", (Indexed(name) as cell,)) if self.may_be_zero(self.renamed[name]):
                     self.can_be_infinite = True
                     return call("log_or_minus_infinity", unindexed(cell))
+                case Call("log1p", (Div(Add((Indexed() as cell, Neg(low))), bottom),)) if low == bottom:
+                    if self.is_least(low, cell):
+                        return call("log_over_least", unindexed(cell), self.least_of(unindexed(cell)))
+                    if any(check.holds == relation(cell, ">=", low) for check in self.plan.checks):
+                        return call("log_ratio", unindexed(cell), unindexed(low))
                 case Name(name) | Indexed(name):
                     return Name(self.renamed.get(name, name))
                 case Reduction(op, body, span):
@@ -104,6 +114,16 @@ class Columns:
             return part.map(unindexed)
 
         return self.formulas.with_constants(in_primitives(unindexed(root)))
+
+    def is_least(self, value: Node, cell: Indexed) -> bool:
+        statistics = (let.value for let in self.plan.lets if Name(let.name) == value)
+        return any(isinstance(each, Reduction) and (each.op, each.body) == ("min", cell) for each in statistics)
+
+    def least_of(self, sample: Node) -> Name:
+        value = call("least_in_group", sample)
+        if value not in self.least.values():
+            self.least[self.namer.fresh(f"least_{plain(sample)}")] = value
+        return Name(next(name for name, each in self.least.items() if each == value))
 
     def guarded(self, values: dict[str, Node], roots: list[Node]) -> tuple[dict[str, Node], list[Node]]:
         by_row = {self.renamed[let.name] for let in self.plan.lets if let.span or isinstance(let.value, Reduction)}
@@ -122,10 +142,10 @@ class Columns:
         in_place: dict[Node, Node] = {}
         for name, value in values.items():
             value = self.as_mean(_put(value, in_place), uses)
-            is_short = _is_short(value) and (name in own_rows or name not in in_rows)
+            is_short = _is_short(value) and (name in own_rows or name not in in_rows or isinstance(value, Call))
             is_once = uses[name] == 1 and (name in own_rows or name not in in_rows)
             is_bound = Name(name) in sides and _work(value) > _LONGEST_BOUND
-            is_kept = isinstance(value, Reduction) or Name(name) in results or is_bound
+            is_kept = isinstance(value, Reduction) or name in self.least or Name(name) in results or is_bound
             if not is_kept and (is_once or is_short or not _work(value)):
                 in_place[Name(name)] = value
             else:
@@ -156,7 +176,7 @@ class Columns:
         if isinstance(root, Reduction):
             body = self.unrepeated(root.body)
             is_counted = not isinstance(body, Name) and self.can_lose_rows(body, deep=False)
-            return Reduction(root.op, self.named("term", body) if is_counted else body, root.span)
+            return Reduction(root.op, self.named(suggestion(body), body) if is_counted else body, root.span)
         repeats = iter(self.formulas.repeats(root))
 
         def shortened(part: Node) -> Node:
@@ -188,11 +208,12 @@ class Columns:
         """Whether it can be NULL in some rows of a sample that passes its checks, which an aggregate would skip."""
         if isinstance(root, Name):
             column = self.defined.get(root.id)
-            return deep and column is not None and column.by_row and self.can_lose_rows(column.value)
+            is_open = deep and root.id not in self.counted
+            return is_open and column is not None and column.by_row and self.can_lose_rows(column.value)
         match root:
             case Call("log" | "sqrt" | "root", (Name(name), *_)) | Div(_, Name(name)) if self.is_bounded(name, ">"):
                 is_own = False
-            case Call("log_or_minus_infinity"):
+            case Call("log_or_minus_infinity" | "log_ratio" | "log_over_least"):
                 is_own = False
             case Div(_, bottom) if not self.varies(bottom):  # which loses all the rows or none
                 is_own = False

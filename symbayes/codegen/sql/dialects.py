@@ -68,6 +68,14 @@ class Dialect:
     def finite(self, text: str) -> str:
         return f"ISFINITE({text})" if self.key == "duckdb" else f"ABS({text}) < {self.infinity}"
 
+    def not_finite(self, text: str) -> str:
+        """For a value that is not NULL, unless NULL stands for NaN."""
+        return f"NOT {self.finite(text)}" if self.key == "duckdb" else f"({self.finite(text)}) IS NOT TRUE"
+
+    def every(self, test: str) -> str:
+        """Whether it holds in all the rows where it is not NULL."""
+        return f"{ {'sqlite': 'MIN', 'bigquery': 'LOGICAL_AND'}.get(self.key, 'BOOL_AND') }({test})"
+
     def refuse_clashes(self, *lists: list[str]) -> None:
         """Within each list of columns."""
         for columns in lists:

@@ -1,14 +1,17 @@
 """Formulas in SQL. Whatever is undefined is NULL, and never an error that would lose the other groups."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+from symbayes.codegen.ranges import OPPOSITE, flag_in
 from symbayes.codegen.sql.dialects import Dialect
 from symbayes.numeric.formulas import ATOM, PRODUCT, RELATION, SIGN, SUM, Code, FormulaPrinter
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import (
+    ONE,
     TWO,
+    ZERO,
     Add,
     Call,
     Choice,
@@ -27,6 +30,8 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import literal, names
 
+_LOG_RATIO = "2 * ASINH(({0} - {1!s}) / SQRT({0}) / SQRT({1}) / 2)"
+LOG_RATIOS = ("log_ratio", "log_over_least")
 # {0} is the first argument, and {0!s} the same as a factor. LEAST and GREATEST pass over NULL in most dialects.
 _FUNCTIONS = {
     **{
@@ -37,7 +42,10 @@ _FUNCTIONS = {
     "log": "LN(CASE WHEN {0} > 0 THEN {0} END)",
     "log_or_minus_infinity": "CASE WHEN {0} > 0 THEN LN({0}) WHEN {0} = 0 THEN -{infinity} END",
     "sqrt": "SQRT(CASE WHEN {0} >= 0 THEN {0} END)",
-    "log1p": "CASE WHEN 1 + {0!s} = 1 THEN {0} WHEN {0} > -1 THEN LN(1 + {0!s}) * ({0!s} / (1 + {0!s} - 1)) END",
+    "log1p": "2 * ASINH({0!s} / SQRT(CASE WHEN {0} > -1 THEN 1 + {0!s} END) / 2)",
+    "log_ratio": f"CASE WHEN {{0}} > 0 AND {{1}} > 0 THEN {_LOG_RATIO} END",
+    "log_over_least": f"CASE WHEN {{1}} > 0 THEN {_LOG_RATIO} END",
+    "least_in_group": "MIN({0})",  # which `over_groups` completes
     "min": "CASE WHEN {0} <= {1} THEN {0} WHEN {0} > {1} THEN {1} END",
     "max": "CASE WHEN {0} >= {1} THEN {0} WHEN {0} < {1} THEN {1} END",
     "power": "CASE WHEN {0} > 0 OR ({0} = 0 AND {1} >= 0) OR ({0} < 0 AND {1} = FLOOR({1})) THEN POWER({0}, {1}) END",
@@ -73,10 +81,10 @@ _SPECIAL = {
             for name in ("floor", "ceil")
         },
         "log1p": "LOG1P({0})",
+        **dict.fromkeys(LOG_RATIOS, "LOG1P(({0} - {1!s}) / NULLIF({1}, 0))"),
     },
 }
 _UNGUARDED = {"log": "LN({0})", "sqrt": "SQRT({0})", "root": "POWER({0}, {1})"}
-OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 def in_primitives(root: Node) -> Node:
@@ -110,6 +118,11 @@ class SqlFormulas(FormulaPrinter):
         templates = _FUNCTIONS | _SPECIAL.get(dialect.key, {})
         self.functions = {name: each.replace("{infinity}", self.infinity) for name, each in templates.items()}
 
+    def over_groups(self, keys: Sequence[str], table: str) -> None:
+        """Says where a row finds the least value of its group. With no keys, Spark would take all to one machine."""
+        window = f"MIN({{0}}) OVER (PARTITION BY {', '.join(keys)})"
+        self.functions = {**self.functions, "least_in_group": window if keys else f"(SELECT MIN({{0}}) FROM {table})"}
+
     def name(self, name: str) -> str:
         return self.column(name)
 
@@ -130,8 +143,9 @@ class SqlFormulas(FormulaPrinter):
         match node:
             case Call("constant", (value, Text(formula))):
                 return f"{self.text(value, ATOM)} /* {formula} */", ATOM
-            case Reduction("mean") if self.dialect.aborts:
-                return self.over(node), PRODUCT
+            case Reduction("mean", body) if self.dialect.aborts and not self.is_logarithm(body):
+                term = self.double(body)  # PostgreSQL's AVG squares it too, which can overflow
+                return f"SUM({term}) / COUNT({term})", PRODUCT
             case Call("double", (Num() as inner,)) if re.fullmatch(r"[\d.e-]+", text := self.text(inner)):
                 return text if "e" in text else f"{text}e0", ATOM
             case Call("double", (inner,)):
@@ -142,6 +156,11 @@ class SqlFormulas(FormulaPrinter):
                 rest = [*node.children()][1:]
                 parts = (call("double", first), *rest)
                 return self.code(type(node)(parts) if isinstance(node, Add | Mul) else type(node)(*parts))
+            case Mul((first, *rest)):  # w * x lies between w and w * x * x, so a square needs no brackets
+                later = (self.text(each, PRODUCT if isinstance(each, Pow) else SIGN) for each in rest)
+                return " * ".join((self.text(first, PRODUCT), *later)), PRODUCT
+            case Logic("or") if flag := flag_in(node):
+                return f"{self.text(flag, SUM)} IN (0, 1)", RELATION
             case Logic("and" | "or" as op, parts):
                 return f" {self.operators[op]} ".join(self.text(part, RELATION) for part in parts), RELATION - 1
         return super().code(node)
@@ -151,6 +170,10 @@ class SqlFormulas(FormulaPrinter):
         if isinstance(root, Call) and root.name not in self.functions and not names(root):
             return call("constant", self.worked_out(root), Text(plain(root)))
         return root.map(self.with_constants)
+
+    def is_logarithm(self, node: Node) -> bool:
+        value = self.meaning(node.id) if isinstance(node, Name) else node
+        return isinstance(value, Call) and value.name in ("log", *LOG_RATIOS)
 
     def is_positive(self, node: Node, strictly: bool = True) -> bool:
         """Whether its form makes it so, whatever the data are."""
@@ -199,6 +222,8 @@ class SqlFormulas(FormulaPrinter):
 
     def template(self, node: Call) -> str:
         is_safe = node.name in _UNGUARDED and self.is_positive(node.args[0], strictly=node.name == "log")
+        if node.name == "log" and any(isinstance(self.meaning(name), Reduction) for name in names(node)):
+            is_safe = False  # an empty group counts 0
         return (_UNGUARDED if is_safe else self.functions).get(node.name, "")
 
     def repeats(self, node: Node) -> list[int]:
@@ -216,26 +241,36 @@ class SqlFormulas(FormulaPrinter):
                 return not self.is_positive(exponent, False)
             case Call(name):  # and SQLite has NULL for the NaN that follows an overflow
                 is_guarded = "CASE" in self.template(node) or (name == "exp" and self.dialect.key == "sqlite")
-                return name not in ("floor", "ceil", "min", "max", "flushed") and (is_guarded or name == "log1p")
+                return name not in ("floor", "ceil", "min", "max", "flushed") and (
+                    is_guarded or name in ("log1p", *LOG_RATIOS)
+                )
         return isinstance(node, Choice)
 
     def call(self, node: Call) -> Code:
         if not (template := self.template(node)):
             return super().call(node)
         for place, each in enumerate(node.args):
+            if (literal(each) or 0) > 0:
+                template = template.replace(f" AND {{{place}}} > 0", "")
             if self.is_positive(each, strictly=False):
                 template = template.replace(f"SQRT(ABS({{{place}}}))", f"SQRT({{{place}}})")
                 template = template.replace(f"ABS({{{place}}})", f"{{{place}!s}}")
         argument = re.compile(r"\{(\d)(!s)?\}")
-        return argument.sub(lambda at: self.text(node.args[int(at[1])], SIGN if at[2] else SUM), template), ATOM
+        text = argument.sub(lambda at: self.text(node.args[int(at[1])], SIGN if at[2] else SUM), template)
+        return text, PRODUCT if template.startswith("2 * ") else ATOM
 
     def over(self, node: Reduction) -> str:
+        match node.op, node.body:
+            case "sum", Choice(then, Rel((Name(cell), bound)) as test, otherwise) if (then, otherwise) == (ONE, ZERO):
+                if self.meaning(cell) is None and literal(bound) is not None:
+                    return self.dialect.cast(f"COUNT(CASE WHEN {self.text(test)} THEN 1 END)")
         body = self.double(node.body)
         match node.op:
-            case "count":  # NULL for no rows, so that nothing divides by 0
-                return self.dialect.cast(f"NULLIF(COUNT({body}), 0)")
-            case "mean":  # PostgreSQL's AVG squares its argument too, which can overflow
-                return f"SUM({body}) / COUNT({body})" if self.dialect.aborts else f"AVG({body})"
+            case "count":  # where 0 would abort a division, no rows give NULL
+                is_harmless = self.dialect.key in ("duckdb", "sqlite")
+                return self.dialect.cast(f"COUNT({body})" if is_harmless else f"NULLIF(COUNT({body}), 0)")
+            case "mean":
+                return f"AVG({body})"
             case "median" if self.dialect.median:
                 return self.dialect.median.format(body)
             case "sum" | "min" | "max":
@@ -252,6 +287,8 @@ def _is_double(node: Node) -> bool:
             return _is_double(inner)
         case Add() | Mul() | Div() | Pow():
             return literal(node) is None  # `code` has seen to it
+        case Num(value):
+            return 0 < value < 1e-4 and Fraction(repr(float(value))) == value  # which is written with an exponent
         case Call("double") | Rel() | Logic():
             return True
     return bool(names(node))

@@ -107,7 +107,7 @@ def _of_function(root: Node, arguments: list[Sizes]) -> Sizes:
             return Sizes.of(-size, size, True)
         case Call("sign" | "floor" | "ceil"):
             return Sizes(0, max(first.high, 0) + 1, 0)
-        case Call("log" | "log_or_minus_infinity"):
+        case Call("log" | "log_or_minus_infinity" | "log_ratio" | "log_over_least"):
             return Sizes.of(-_DIGITS, 3)
         case Call("log1p" | "sin" | "cos" | "tan" | "atan" | "tanh" | "sinh" as name):
             return Sizes.of(min(first.low - 1, _WAVE), {"sinh": 305, "tan": -_WAVE, "log1p": 3}.get(name, 1))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from symbayes.codegen.ranges import Ranges
 from symbayes.codegen.sql.columns import Columns
 from symbayes.codegen.sql.text import Select, aliased, fails
 from symbayes.syntax.printing import plain
@@ -35,17 +36,22 @@ def reading(table: Table, columns: Columns, keys: dict[str, str]) -> tuple[Selec
     for own, number in numbers.items():
         span = inputs[own].span
         others = [columns.renamed[each.name] for each in columns.plan.sizes[span.high]] if span else []
-        absent = " OR ".join(f"{cells[other]} IS NULL" for other in others if other != own and not table.clean)
-        cases = f"WHEN {absent} THEN NULL " * bool(absent)
+        partners = [cells[other] for other in others if other != own and not table.clean]
         if reach:  # NaN spreads without an error, until the first pass finds it
-            cases += f"WHEN {number} <> 0 AND ABS({number}) NOT BETWEEN 1e-{reach} AND 1e{reach} THEN 'NaN' "
-        chosen.append(aliased(f"CASE {cases}ELSE {number} END" if cases else number, word(own)))
+            absent = f"WHEN {' OR '.join(f'{each} IS NULL' for each in partners)} THEN NULL " * bool(partners)
+            beyond = f"{number} <> 0 AND ABS({number}) NOT BETWEEN 1e-{reach} AND 1e{reach}"
+            number = f"CASE {absent}WHEN {beyond} THEN 'NaN' ELSE {number} END"
+        elif partners:
+            number = f"CASE WHEN {' AND '.join(f'{each} IS NOT NULL' for each in partners)} THEN {number} END"
+        chosen.append(aliased(number, word(own)))
     return first, chosen
 
 
-def faults_of(table: Table, columns: Columns, statistics: Iterable[Reduction]) -> Iterator[tuple[str, str]]:
+def faults_of(
+    table: Table, columns: Columns, statistics: Iterable[Reduction], ranges: Ranges
+) -> Iterator[tuple[str, str]]:
     """Each test for a fault in a group's rows, with its reason. A sum that the pass takes anyway shows NaN too."""
-    plan, reach, word = columns.plan, columns.reach, columns.dialect.word
+    plan, reach, dialect, word = columns.plan, columns.reach, columns.dialect, columns.dialect.word
     for size, samples in plan.sizes.items():
         count, listed = f"COUNT({word(columns.renamed[samples[0].name])})", ", ".join(each.name for each in samples)
         if isinstance(size, Name):
@@ -56,15 +62,20 @@ def faults_of(table: Table, columns: Columns, statistics: Iterable[Reduction]) -
         yield "COUNT(*) = 0", "there are no rows"
     elif not (plan.samples or table.clean):
         yield "COUNT(*) <> 1", "there must be just one row"
-    sums = {each.body: columns.formulas.text(each) for each in statistics if each.op in ("sum", "mean")}
+    sums = {each.body: each for each in statistics if each.op in ("sum", "mean")}
     for name, each in columns.inputs.items():
-        cell = word(name)
-        if not (each.span or table.clean):
+        cell, is_constant = word(name), not each.span and each.name not in table.summed
+        if is_constant and not table.clean and (plan.samples or table.summed):
+            test = f"COUNT({cell}) < COUNT(*) OR MIN({cell}) < MAX({cell})"
+            yield test, f"{each.name} is NULL, or differs from row to row"
+        elif not (each.span or table.clean):
             yield f"COUNT({cell}) < COUNT(*)", f"{each.name} is NULL"
-            if each.name not in table.summed and (plan.samples or table.summed):
-                yield f"MIN({cell}) < MAX({cell})", f"{each.name} differs from row to row"
+        total = sums.get(Name(name))
         if reach:
             yield f"SUM({cell}) = 'NaN'", f"{each.name} is neither 0 nor of a size from 1e-{reach} to 1e{reach}"
         else:
-            finite = columns.dialect.finite(sums.get(Name(name), f"SUM({cell})"))
-            yield fails(finite), f"{each.name} is not finite, or is too large"
+            text = columns.formulas.text(total) if total else f"{'MIN' if is_constant else 'SUM'}({cell})"
+            test = fails(dialect.finite(text)) if table.clean else dialect.not_finite(text)
+            yield test, f"{each.name} is not finite" + ", or is too large" * (not is_constant)
+        if not (reach and table.clean):  # where an earlier step has failed, it leaves NULL
+            ranges.assume_finite(total or Name(name))

@@ -1,17 +1,19 @@
 """A plan's steps in SQL: a pass over the rows for each level of statistics, and the results where every check holds."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from symbayes.codegen.layout import complaint
+from symbayes.codegen.checks import complaint
+from symbayes.codegen.ranges import OPPOSITE, Ranges
 from symbayes.codegen.sql.columns import Columns
-from symbayes.codegen.sql.formulas import OPPOSITE, SqlFormulas
+from symbayes.codegen.sql.formulas import SqlFormulas
 from symbayes.codegen.sql.observations import Table, faults_of, reading
-from symbayes.codegen.sql.text import Script, Select, aliased, fails, first_of
-from symbayes.numeric.naming import Namer, Spelling, identifier
+from symbayes.codegen.sql.text import Script, Select, aliased, fails, first_of, is_short
+from symbayes.numeric.naming import Namer, Spelling, identifier, is_vague
 from symbayes.numeric.plan import Check, Plan
-from symbayes.syntax.tree import Choice, IndexRange, Name, Node, Reduction, Rel
-from symbayes.syntax.walk import names
+from symbayes.syntax.tree import Add, Choice, Div, IndexRange, Logic, Mul, Name, Node, Pow, Reduction, Rel
+from symbayes.syntax.walk import names, walk
 
 # A database copies a column's formula to wherever its name is used, which doubles and redoubles in a long chain.
 _MOST_COPIED = 300  # names in a formula, after which it is stored
@@ -19,6 +21,14 @@ _MOST_COPIED = 300  # names in a formula, after which it is stored
 
 def _is_on(check: Check, inputs: Collection[str]) -> bool:
     return bool(check.inputs) and all(name in inputs for name in check.inputs)
+
+
+def _kind_of(statistics: dict[str, Reduction], level: int) -> str:
+    """A name for a pass."""
+    kinds = {each.op for each in statistics.values()} - {"count"}
+    if level > 1:
+        return "residual_sums" if any("RSS" in name for name in statistics) else "centred_sums"
+    return "means" if kinds == {"mean"} else "extremes" if kinds and kinds <= {"min", "max"} else "totals"
 
 
 class Query:
@@ -31,6 +41,7 @@ class Query:
         self.outputs = dict(zip(map(Spelling(()), plan.outputs), columns.outputs.values(), strict=True))
         self.dialect.refuse_clashes([each.name for each in plan.inputs], [*groups, *self.outputs])
         self.keys = {group: self.fresh(identifier(group)) for group in groups}
+        self.aliases = {side: self.fresh(side) for side in ("obs", "grp", "sums") if groups}  # for a join on the keys
         self.reason = Namer((*groups, *self.outputs)).fresh("reason")
         self.by_row = [check for check in columns.checks if check.span or _is_on(check, table.summed)]
         self.by_group = [check for check in columns.checks if check not in self.by_row]
@@ -44,9 +55,10 @@ class Query:
         self.known = "(SELECT 1 AS one) AS nothing_read"  # the latest step with a row for each group
         self.pending: tuple[str, list[str]] | None = None  # a pass that is yet to be joined to that, and its columns
         self.in_groups: set[str] = set()  # what those two hold
-        self.counted: set[str] = set()  # the columns whose NULLs a pass has looked for
         self.cases: list[tuple[str, str]] = []  # each test for a fault, and the reason to give
+        self.faults: list[str] = []  # those that a pass has found, which come before any of the cases
         self.copied = Counter[str]()
+        self.ranges = Ranges(columns.meaning)  # as they are where no earlier case is true
 
     def fresh(self, wish: str) -> str:
         return self.word(self.columns.namer.fresh(wish))
@@ -60,21 +72,31 @@ class Query:
         """The last SELECT."""
         columns, name, passes = self.columns, self.dialect.name, self.passes
         if passes:
-            self.read(again=passes > 1)
+            self.read(again=passes > 1 and not columns.least)
         for level in range(1, passes + 1):
             self.gather(level)
             self.require([check for check in self.by_group if max(columns.level(check.holds), 1) == level])
         self.require([] if passes else self.by_group)
         results = self.ends[: len(self.outputs)]
+        divisors = [each for each in map(Name, self.ranges.divisors(results)) if self.can_overflow(each)]
+        self.require_values(divisors, "a sum is out of range")
         self.require_values(results, "a result is undefined or out of range", columns.plan.finite)
-        reason = self.fresh("reason")
-        self.work_out(self.ends, aliased(first_of(self.cases), reason))
+        reason, verdict = self.verdict()
+        self.work_out(self.ends, verdict)
         chosen = [aliased(key, name(group)) for group, key in self.keys.items()]
         for shown, own in self.outputs.items():
             chosen.append(f"CASE WHEN {reason} IS NULL THEN {self.word(own)} END AS {name(shown)}")
         chosen += [aliased(reason, name(self.reason))] * reasons
         order = f" ORDER BY {', '.join(map(name, self.keys))}" * bool(self.keys and ordered)
         return Select(chosen, f"FROM {self.known}{order}")
+
+    def verdict(self) -> tuple[str, str]:
+        """The column with the first reason that there is, and its definition if that is still needed."""
+        if len(self.faults) == 1 and not self.cases:
+            return self.faults[0], ""
+        reason, reasons = self.fresh("reason"), [*self.faults, *[first_of(self.cases)] * bool(self.cases)]
+        text = f"COALESCE({', '.join(reasons)})" if self.faults else "".join(reasons)
+        return reason, aliased(text or f"CAST(NULL AS {self.dialect.text or 'STRING'})", reason)
 
     def read(self, again: bool) -> None:
         first, chosen = reading(self.table, self.columns, self.keys)
@@ -86,10 +108,14 @@ class Query:
 
     def require(self, checks: list[Check]) -> None:
         """A sum that has overflowed must not be taken for one that meets, or breaks, a condition."""
-        compared = (side for check in checks if not check.rounding for side in check.holds.children())
-        sums = [each for each in dict.fromkeys(compared) if isinstance(each, Name) and self.can_overflow(each)]
-        self.require_values(sums, "a sum is out of range")
-        self.cases += ((fails(self.text(check.holds)), self.dialect.string(complaint(check))) for check in checks)
+        for check in (each for each in checks if each.inputs or not self.ranges.is_certain(each.holds)):
+            compared = () if check.rounding else check.holds.children()
+            sums = [each for each in compared if isinstance(each, Name) and self.can_overflow(each)]
+            self.require_values(sums, "a sum is out of range")
+            breach = self.ranges.breach(check.holds)
+            test = self.text(breach) if breach else fails(self.text(check.holds))
+            self.cases.append((test, self.dialect.string(complaint(check))))
+            self.ranges.assume(check.holds)
 
     def can_overflow(self, name: Name) -> bool:
         """Where that would abort, a guard must have come first."""
@@ -100,11 +126,20 @@ class Query:
         return not is_tested and (not self.dialect.aborts or self.columns.is_guarded(name))
 
     def require_values(self, values: Sequence[Node], reason: str, finite: bool = True) -> None:
-        if finite and self.columns.can_be_infinite:
-            test = fails(" AND ".join(self.dialect.finite(self.text(each)) for each in values))
+        columns, dialect = self.columns, self.dialect
+        if not finite or not columns.can_be_infinite:
+            tests = [f"{self.text(each)} IS NULL" for each in values if self.can_be_null(each)]
+        elif any(map(columns.is_guarded, values := self.ranges.doubtful(values))) or values[1:]:
+            tests = [fails(" AND ".join(dialect.finite(self.text(each)) for each in values))]
         else:
-            test = " OR ".join(f"{self.text(each)} IS NULL" for each in values)
-        self.cases += [(test, self.dialect.string(reason))] * bool(values)
+            tests = [dialect.not_finite(self.text(each)) for each in values]
+        for each in values if finite else ():
+            self.ranges.assume_finite(each)
+        self.cases += [(" OR ".join(tests), dialect.string(reason))] * bool(tests)
+
+    def can_be_null(self, value: Node) -> bool:
+        """SQLite has NULL for NaN."""
+        return not self.ranges.is_finite(value) and (self.columns.is_guarded(value) or self.columns.can_be_infinite)
 
     def work_of(self, level: int) -> tuple[dict[str, Reduction], list[Check], list[Node]]:
         """A pass's statistics and checks, and the formulas that they take from each row."""
@@ -124,23 +159,29 @@ class Query:
         spans = [*(check.span for check in checks if check.span), *losses.values()]
         source, joined = self.terms(level, [*roots, *map(columns.present, spans)])
         printer, keys = self.printer(joined), self.keys_of(joined)
-        chosen = {self.word(name): printer.text(value) for name, value in statistics.items()}
+        texts = ((self.word(name), printer.text(value)) for name, value in statistics.items())
+        chosen = dict(sorted(texts, key=lambda each: not is_short(aliased(each[1], each[0]))))
         faults: list[tuple[str, str]] = []
         if level == 1:
-            faults += faults_of(self.table, columns, statistics.values())
+            faults += faults_of(self.table, columns, statistics.values(), self.ranges)
             for name, each in columns.inputs.items():
                 if not each.span:
                     chosen[self.word(name)] = f"{'SUM' if each.name in self.table.summed else 'MIN'}({self.word(name)})"
         faults += ((self.violation(check, printer), complaint(check)) for check in checks)
+        for check in checks:
+            if check.span:  # a check on each row says nothing of a count that is summed
+                self.ranges.assume(check.holds)
         if losses:
             counts = (f"COUNT({self.word(own)}) <> COUNT({self.text(columns.present(losses[own]))})" for own in losses)
-            faults.append((" OR ".join(counts), "a term of a sum is undefined or out of range"))
+            lost = "a term of a sum" if len(losses) > 1 or any(map(is_vague, losses)) else "".join(losses)
+            faults.append((" OR ".join(counts), f"{lost} is undefined or out of range in some row"))
         if faults:
-            fault = self.fresh(f"fault_{level}")
+            fault = self.fresh("bad_data" if level == 1 else "bad_term")
             chosen[fault] = first_of((test, self.dialect.string(why)) for test, why in faults)
-            self.cases.append((f"{fault} IS NOT NULL", fault))
+            self.cases += [(f"{fault} IS NOT NULL", fault)] * bool(self.cases)
+            self.faults += [fault] * (not self.cases)
         rest = f"FROM {source}" + f" GROUP BY {', '.join(keys)}" * bool(keys)
-        gathered = self.add(f"pass_{level}", Select([*keys, *map(aliased, chosen.values(), chosen)], rest))
+        gathered = self.add(_kind_of(statistics, level), Select([*keys, *map(aliased, chosen.values(), chosen)], rest))
         self.in_groups, self.level = self.in_groups | statistics.keys(), level
         self.known, self.pending = (self.known, (gathered, [*chosen])) if level > 1 else (gathered, None)
 
@@ -152,20 +193,22 @@ class Query:
         source, joined, held = self.rows, "", set(self.in_rows)
         if level > 1:
             self.work_out([Name(name) for name in used if name in defined and name not in (*own, *held)])
-            source, joined = self.join(self.rows, self.known), self.rows
+            source, joined = self.join(obs=self.rows, grp=self.known), self.aliases.get("obs", self.rows)
         later = [root for each in range(level + 1, self.passes + 1) for root in self.work_of(each)[2]]
         is_shared = any(defined[name].by_row and name in own for name in columns.needed(later))
         layers = self.layers(own)
         for place, layer in enumerate(layers):
             kept, printer = ["*"], self.printer(joined)
+            printer.over_groups(self.keys_of(joined), self.rows)
             if joined:
                 wanted = names(*roots, *(defined[name].value for each in layers[place + 1 :] for name in each))
                 carried = [name for name in wanted if name not in own and not (is_shared and name in held)]
                 kept = [*([f"{joined}.*"] if is_shared else self.keys_of(joined)), *map(printer.name, carried)]
                 held.update(carried)
             select = Select([*kept, *self.definitions(layer, printer)], f"FROM {source}")
-            hint = False if is_shared and layer is layers[-1] and self.dialect.key == "duckdb" else None
-            source, joined = self.add("terms", select, self.must_store(layer) or hint), ""
+            is_copy_slower = is_shared and layer is layers[-1] and self.dialect.key == "duckdb" and not columns.least
+            hint = False if is_copy_slower else None
+            source, joined = self.add(f"rows_with_{layer[-1]}", select, self.must_store(layer) or hint), ""
         if is_shared:
             self.rows, self.in_rows = source, held.union(own)
         return source, joined
@@ -182,18 +225,27 @@ class Query:
     def keys_of(self, step: str) -> list[str]:
         return [f"{step}." * bool(step) + key for key in self.keys.values()]
 
-    def join(self, first: str, second: str) -> str:
-        on = " AND ".join(map(self.dialect.same.format, self.keys_of(first), self.keys_of(second)))
-        return f"{first} JOIN {second} ON {on}" if on else f"{first} CROSS JOIN {second}"
+    def join(self, **steps: str) -> str:
+        if not self.keys:
+            return " CROSS JOIN ".join(steps.values())
+        on = " AND ".join(map(self.dialect.same.format, *(self.keys_of(self.aliases[side]) for side in steps)))
+        return " JOIN ".join(f"{step} AS {self.aliases[side]}" for side, step in steps.items()) + f" ON {on}"
 
     def violation(self, check: Check, printer: SqlFormulas) -> str:
         """Whether some row fails it."""
         match check.holds:
+            case Logic("and", (Rel((low, Name(name)), _), Rel((same, high), _)) as ends) if (
+                name in self.columns.inputs and same == Name(name) and not names(low, high)
+            ):
+                return " OR ".join(self.violation(replace(check, holds=end), printer) for end in ends)
             case Rel((bound, Name() as cell), ("<" | "<=" as op,)) if not names(bound):
                 return f"MIN({printer.text(cell)}) {'<=' if op == '<' else '<'} {printer.text(bound)}"
             case Rel((Name(name) as cell, bound), ("<" | "<=" | ">" | ">=" as op,)) if not names(bound):
                 if name in self.columns.inputs:
                     return f"{'MIN' if '>' in op else 'MAX'}({printer.text(cell)}) {OPPOSITE[op]} {printer.text(bound)}"
+        is_simple = not any(isinstance(part, Add | Mul | Div | Pow) and names(part) for part in walk(check.holds))
+        if is_simple and not self.columns.is_guarded(check.holds) and set(names(check.holds)) <= {*self.columns.inputs}:
+            return f"NOT {self.dialect.every(printer.text(check.holds))}"
         row = printer.text(self.columns.present(check.span)) if check.span else "1"
         return f"COUNT(CASE WHEN {printer.text(check.holds)} THEN {row} END) < COUNT({row})"
 
@@ -203,9 +255,9 @@ class Query:
             name: each.span
             for each in statistics.values()
             for name in names(each.body)
-            if isinstance(each.span, IndexRange) and name not in self.counted and self.columns.can_lose_rows(Name(name))
+            if isinstance(each.span, IndexRange) and self.columns.can_lose_rows(Name(name))
         }
-        self.counted.update(found)
+        self.columns.counted.update(found)
         return found
 
     def layers(self, wanted: Collection[str]) -> list[list[str]]:
@@ -220,8 +272,9 @@ class Query:
             depth[name] = last
         return [[name for name in depth if depth[name] == k] for k in range(max(depth.values(), default=-1) + 1)]
 
-    def definitions(self, layer: list[str], printer: SqlFormulas) -> Iterator[str]:
-        return (aliased(printer.double(self.columns.defined[name].value), self.word(name)) for name in layer)
+    def definitions(self, layer: list[str], printer: SqlFormulas) -> list[str]:
+        texts = [aliased(printer.double(self.columns.defined[name].value), self.word(name)) for name in layer]
+        return texts if self.dialect.reuses_aliases else sorted(texts, key=lambda text: not is_short(text))
 
     def must_store(self, layer: list[str]) -> bool | None:
         for name in layer:
@@ -231,6 +284,14 @@ class Query:
             return None
         self.copied.clear()
         return True
+
+    def kind_of(self, layer: list[str], is_late: bool) -> str:
+        """A name for a step that has a row for each group. One that `is_late` follows the last pass."""
+        if not is_late:
+            return f"with_{layer[0]}" if layer else "joined"
+        if set(layer) & {*self.outputs.values()}:
+            return "results"
+        return "terms" if set(layer) & {*self.columns.needed(map(Name, self.outputs.values()))} else "bounds"
 
     def work_out(self, roots: list[Node], verdict: str = "") -> None:
         """Adds the columns of each group that these need, with any others that the same steps can hold."""
@@ -247,7 +308,11 @@ class Query:
             kept, source = ["*"], self.known
             if self.pending:
                 gathered, own = self.pending
-                kept, source = [f"{self.known}.*", *own] if self.keys else kept, self.join(self.known, gathered)
+                own = [name for name in own if not last or name in map(self.word, self.outputs.values())]
+                kept = [f"{self.aliases['grp']}.*", *own] if self.keys else kept
+                source = self.join(grp=self.known, sums=gathered)
             select = Select([*kept, *self.definitions(layer, columns.formulas), *last], f"FROM {source}")
-            self.known, self.pending = self.add("checked" if last else "known", select, self.must_store(layer)), None
+            by_need = sorted(layer, key=lambda name: name not in needed)
+            stem = "checked" if last else self.kind_of(by_need, is_late=roots is self.ends)
+            self.known, self.pending = self.add(stem, select, self.must_store(layer)), None
             self.in_groups.update(layer)

@@ -1,13 +1,13 @@
 """The SQL query of an ordinary problem: its estimates and the `find`s beside them, under a comment."""
 
+import re
 from collections.abc import Iterator
 
 import sympy
 
 from symbayes.algebra.bridge import symbol, to_sympy
 from symbayes.algebra.factoring import is_zero
-from symbayes.codegen.job import Asked, Job
-from symbayes.codegen.layout import constants_in
+from symbayes.codegen.job import UNTITLED, Asked, Job
 from symbayes.codegen.sql.dialects import dialect_of
 from symbayes.codegen.sql.observations import Table
 from symbayes.codegen.sql.passes import Query
@@ -53,12 +53,15 @@ def _notes(query: Query, reasons: bool) -> Iterator[str]:
         rows = "the same in every row of a group" if plan.samples or summed else "and a group must have just one row"
         yield f"Read from the table: {', '.join(single)}, {rows}."
     why = f"Where the results are NULL, {query.reason} says why." if reasons else "A failed check gives NULL."
-    yield "A sample leaves out its rows with a NULL. " * bool(plan.samples) + why
+    yield "Rows with a NULL are left out of their sample. " * bool(plan.samples) + why
 
 
 def compact(description: list[str]) -> Iterator[str]:
-    """With each heading beside its first line."""
-    heading = ""
+    """With each heading beside its first line. A model of one line with no title is its own title."""
+    heading, (title, _, _, model, after, *_) = "", description
+    if title == UNTITLED and not after:
+        yield f"{title.removesuffix('.')} from {model.strip()}"
+        description = description[4:]
     for line in filter(None, description):
         if line in ("Model:", "Result:"):
             heading = line
@@ -70,15 +73,24 @@ def compact(description: list[str]) -> Iterator[str]:
 def notes_on(script: Script) -> Iterator[str]:
     """What explains the constants in a query."""
     text = " ".join(str(select) for _, select in script.steps)
-    yield from constants_in(text)
+    meanings = {
+        "4e-15": "a step errs by 4e-15",
+        "/ 100": "a sum by sqrt(1 + n/100) steps",
+        "1e-6": "cancelling down to 1e-6 leaves 9 digits",
+        "1e-300": "doubles below 1e-300 lose digits",
+    }
+    if found := [meaning for constant, meaning in meanings.items() if re.search(rf"(?<![\d.]){constant}\b", text)]:
+        yield f"Bounds on rounding: {'; '.join(found)}."
     if script.dialect.aborts:
-        yield "PostgreSQL aborts at an overflow or underflow, so tests on sizes keep each step inside 1e-323 to 1e308."
+        yield "PostgreSQL aborts at an overflow or underflow, so a value of an unsafe size is made NaN, NULL or 0."
     elif "< 700" in text:
         yield "EXP overflows a little above 700."
     if "9e999" in text:
         yield "9e999 is infinity, which also stands for a cell that is not a number."
-    if "CASE WHEN 1 + " in text:
-        yield "LN(1 + u) * (u / (1 + u - 1)) is ln(1 + u) with all its digits for a small u."
+    if "ASINH((" in text and "/ SQRT(CASE" not in text:
+        yield "2 * ASINH((u - v) / SQRT(u) / SQRT(v) / 2) is ln(u/v), with all its digits where u is near v."
+    elif "ASINH" in text:
+        yield "2 * ASINH(u / SQRT(1 + u) / 2) is ln(1 + u), with all its digits for a small u."
 
 
 def _additive(job: Job, scalars: list[str]) -> list[str]:

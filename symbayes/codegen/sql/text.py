@@ -8,6 +8,8 @@ from symbayes.codegen.layout import WIDTH, comment, wrapped
 from symbayes.codegen.sql.dialects import Dialect
 from symbayes.numeric.naming import Namer
 
+_SHORT = 46  # characters
+
 
 @dataclass(frozen=True, slots=True)
 class Select:
@@ -18,27 +20,33 @@ class Select:
         return f"SELECT {', '.join(self.columns)} {self.rest}".replace("\n", " ")
 
     def lines(self, indent: str) -> Iterator[str]:
-        """The columns fill each line, but one that does not fit starts its own."""
-        line, inner = f"{indent}SELECT", f"{indent}  "
+        """Short columns share a line. A longer formula ends its line, and little may stand before it."""
+        line, inner, is_open, has_formula = f"{indent}SELECT", f"{indent}  ", True, False
         for place, column in enumerate(self.columns, 1):
             first, *cases = (column + "," * (place < len(self.columns))).split("\n")
-            if line and len(line) + len(first) < WIDTH and not (first.startswith("CASE WHEN") and " END" in line):
-                line += f" {first}"
-            else:
-                yield from filter(None, [line])
-                *full, line = wrapped(first, inner, "  ")
-                if full:
-                    yield from (*full, line)
-                    line = ""
+            is_small, fits = is_short(first.removesuffix(",")), len(line) + len(first) < WIDTH
+            is_last_name = place == len(self.columns) and " " not in first
+            may_join = is_open and (is_small or not has_formula or len(line) < _SHORT)
+            if fits and not cases and (is_last_name or may_join):
+                line, has_formula, is_open = f"{line} {first}", has_formula or " AS " in first, is_small
+                continue
+            yield from filter(None, [line])
+            *full, line = wrapped(first, inner, "  ")
+            has_formula, is_open = " AS " in first, is_small and not cases
+            yield from full
             if cases:
-                margin = indent if line.startswith(f"{indent}SELECT") else inner
-                yield from (line, *(each for case in cases[:-1] for each in wrapped(case, margin + "  ", "  ")))
-                line = margin + cases[-1]
+                yield from (line, *(each for case in cases[:-1] for each in wrapped(case, inner + "  ", "  ")))
+                line = inner + cases[-1]
         if line.startswith(f"{indent}SELECT") and len(line) + len(self.rest) < WIDTH:
             yield f"{line} {self.rest}".rstrip()
         else:
-            yield from filter(None, [line])
+            yield line
             yield from wrapped(self.rest, indent, "") if self.rest else ()
+
+
+def is_short(column: str) -> bool:
+    """Whether it may share a line with another formula."""
+    return len(column) <= _SHORT and not column.startswith("CASE")
 
 
 def aliased(text: str, name: str) -> str:
