@@ -39,7 +39,19 @@ from symbayes.model.families.tables import rows_of
 from symbayes.syntax.information import grouped
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ZERO, Alias, Call, Choice, Group, Indexed, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.tree import (
+    ZERO,
+    Alias,
+    Call,
+    Choice,
+    Group,
+    Indexed,
+    Name,
+    Node,
+    call,
+    equal,
+    has_law,
+)
 from symbayes.syntax.walk import names, walk
 
 _MOST_VALUES, _MOST_COMBINED = 64, 2000  # of a table, and of the values of its parts
@@ -259,11 +271,6 @@ class _Asked:
 
 def _length(formula: Node) -> int:
     return len(list(walk(formula)))
-
-
-def has_law(formula: Node, given: tuple[Node, ...], family: Node) -> Node:
-    """The claim `formula | given ~ family`."""
-    return relation(Operator("Law", (formula,), given), "~", family)
 
 
 def fails_at_few_points(fact: Fact, point: Expr, facts: Facts) -> bool:

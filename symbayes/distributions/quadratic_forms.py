@@ -37,6 +37,7 @@ from symbayes.syntax.tree import (
     Reduction,
     call,
     equal,
+    has_law,
     relation,
 )
 from symbayes.syntax.walk import literal, mentions, names, substitute
@@ -107,7 +108,7 @@ class NormalForms(ABC):
                 found = self._student(tree(scale), tree(top), tree(bottom**2))
             case _:
                 raise unsolved("{} is no linear or quadratic form in normal variables, nor a ratio of two.", statistic)
-        self.steps[-1] = Step(self.steps[-1].reason, _has_law(statistic, found))
+        self.steps[-1] = Step(self.steps[-1].reason, has_law(statistic, (), found))
         return found
 
     def show_independent(self, forms: Sequence[Node], shown: Sequence[Node] = ()) -> None:
@@ -118,28 +119,7 @@ class NormalForms(ABC):
         self.steps.append(Step(say(f"{reason} So they are independent, by Craig's theorem.")))
 
     def degree(self, formula: Node) -> int | None:
-        """As a polynomial in the random names, before anything cancels. None if it is no polynomial."""
-        if not mentions(formula, self.random):
-            return 0
-        match formula:
-            case Name():
-                return 1
-            case Indexed():
-                return None if any(mentions(each, self.random) for each in formula.indices) else 1
-            case Add(parts) | Mul(parts):
-                found = [own for each in parts if (own := self.degree(each)) is not None]
-                return None if len(found) < len(parts) else sum(found) if isinstance(formula, Mul) else max(found)
-            case Pow(Call("norm", (inside,)), power) if literal(power) == 2:
-                return self.degree(Mul((inside, inside)))
-            case Pow(base, power) if literal(power) in (1, 2):
-                return self.degree(base if power == ONE else Mul((base, base)))
-            case Alias(_, inside) | Neg(inside):
-                return self.degree(inside)
-            case Div(inside, other) | Reduction("sum" | "mean", inside, other) if not mentions(other, self.random):
-                return self.degree(inside)
-            case Call(name, (inside, *others)) if name in _LINEAR and {*names(*others)}.isdisjoint(self.random):
-                return self.degree(inside)
-        return None
+        return degree_in(self.random, formula)
 
     def _outline(self, formula: Node, parts: dict[Node, Node]) -> Node:
         """With a letter for each constant, and for each form once its constant factors are off."""
@@ -169,7 +149,7 @@ class NormalForms(ABC):
         self._require_positive(variance, form)
         found = call("Normal", mean, Keyword("var", variance))
         reason = "It is linear in normal variables, and so is normal. The squares of its weights give its variance."
-        self.steps.append(Step(say(reason), _has_law(form, found)))
+        self.steps.append(Step(say(reason), has_law(form, (), found)))
         return found
 
     def _require_positive(self, amount: Node, form: Node) -> None:
@@ -194,7 +174,7 @@ class NormalForms(ABC):
         reason = "This form is 0 at the means, and its matrix times the covariance is {} times a projection. Its mean:"
         self.steps.append(Step(say(reason, scale), equal(Operator("E", (form,)), self.tidy(mean))))
         reason = "By Cochran's theorem its law is χ², with the projection's rank, which that mean gives."
-        self.steps.append(Step(say(reason), _has_law(form / scale, call("ChiSquared", freedom))))
+        self.steps.append(Step(say(reason), has_law(form / scale, (), call("ChiSquared", freedom))))
         return _Squares(scale, freedom)
 
     def _gamma(self, factor: Node, form: Node) -> Call:
@@ -237,8 +217,29 @@ class NormalForms(ABC):
         return call("StudentT", below.freedom, Keyword("loc", ZERO), Keyword("scale", call("sqrt", stretch)))
 
 
-def _has_law(formula: Node, law: Call) -> Node:
-    return relation(Operator("Law", (formula,)), "~", law)
+def degree_in(random: Collection[str], formula: Node) -> int | None:
+    """As a polynomial in the random names, before anything cancels. None if it is no polynomial."""
+    if not mentions(formula, random):
+        return 0
+    match formula:
+        case Name():
+            return 1
+        case Indexed():
+            return None if any(mentions(each, random) for each in formula.indices) else 1
+        case Add(parts) | Mul(parts):
+            found = [own for each in parts if (own := degree_in(random, each)) is not None]
+            return None if len(found) < len(parts) else sum(found) if isinstance(formula, Mul) else max(found)
+        case Pow(Call("norm", (inside,)), power) if literal(power) == 2:
+            return degree_in(random, Mul((inside, inside)))
+        case Pow(base, power) if literal(power) in (1, 2):
+            return degree_in(random, base if power == ONE else Mul((base, base)))
+        case Alias(_, inside) | Neg(inside):
+            return degree_in(random, inside)
+        case Div(inside, other) | Reduction("sum" | "mean", inside, other) if not mentions(other, random):
+            return degree_in(random, inside)
+        case Call(name, (inside, *others)) if name in _LINEAR and {*names(*others)}.isdisjoint(random):
+            return degree_in(random, inside)
+    return None
 
 
 def same_parameters(found: Call, claimed: Call) -> Node:

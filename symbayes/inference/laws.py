@@ -16,7 +16,7 @@ from symbayes.derivation.step import under
 from symbayes.distributions.comparison import same_density
 from symbayes.distributions.conditioning import conditioned, with_posterior_as_law
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.laws import fails_at_few_points, has_law, law_of
+from symbayes.distributions.laws import fails_at_few_points, law_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.moments import Moments
 from symbayes.distributions.reduction import Reduced, in_single_variables
@@ -26,7 +26,21 @@ from symbayes.model.families import densities
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing.runs import DOTS
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Alias, Call, Choice, Group, Logic, Name, Operator, Rel, call, equal, relation
+from symbayes.syntax.tree import (
+    ONE,
+    Alias,
+    Call,
+    Choice,
+    Group,
+    Logic,
+    Name,
+    Operator,
+    Rel,
+    call,
+    equal,
+    has_law,
+    relation,
+)
 from symbayes.syntax.walk import substitute, without_aliases
 
 

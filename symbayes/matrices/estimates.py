@@ -114,10 +114,8 @@ def optimised(context: Context, goal: Estimate, objective: Objective, unknowns: 
         values[theta], values[each] = values[each], values[each] if theta == each else _root(values[each], theta)
     conditions = tuple(dict.fromkeys((*algebra.inverses_needed(label.meaning), *optimum.conditions)))
     conditions = tuple(each for each in conditions if not mentions(each, names(*unknowns)))
-    if len(conditions) < len({*optimum.conditions}):
-        raise unsolved(
-            "Whether the estimate exists would rest on the unknowns, as it needs {}.", listed(optimum.conditions)
-        )
+    for each in (each for each in optimum.conditions if each not in conditions):
+        raise unsolved("Whether the estimate exists would rest on the unknowns, as it needs {}.", each)
     results = tuple(
         Result(name, Status.CLOSED_FORM, call("hat", target), _value_of(algebra, target, values), conditions)
         for name, target in zip(goal.names, goal.targets, strict=True)

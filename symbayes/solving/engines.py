@@ -62,6 +62,8 @@ def engines(
 
                 yield partial(differentiate, problem, goal)
                 return
+            if any(_ties_elements(each, problem) for each in problem.facts):
+                yield partial(_by_bilinearity, problem, goal, ask)
             if _may_fix_constants(problem, goal):
                 yield partial(_by_constants, problem, goal, ask)
             if samples := _normal_samples(problem, meaning := problem.defined(asked)):
@@ -198,6 +200,20 @@ def _by_quadratic_forms(problem: Problem, goal: Find) -> Solution:
     from symbayes.solving.plates.laws import as_arrays
 
     return as_arrays(problem, goal)
+
+
+def _ties_elements(fact: Node, problem: Problem) -> bool:
+    """Whether it gives a covariance of elements, at every index, of samples with laws."""
+    match fact:
+        case Rel((Operator("Cov", (Indexed(first, Name()), Indexed(second, Name()))), _), ("=",)):
+            return all(name in problem.symbols and problem.symbols[name].law for name in (first, second))
+    return False
+
+
+def _by_bilinearity(problem: Problem, goal: Find, ask: Ask) -> Solution:
+    from symbayes.solving.tied_samples import by_bilinearity
+
+    return by_bilinearity(problem, goal, ask)
 
 
 def _by_facts(problem: Problem, goal: Find) -> Solution:

@@ -387,6 +387,11 @@ def relation(left: Operand, op: str, right: Operand) -> Rel:
     return Rel((node(left), node(right)), (op,))
 
 
+def has_law(formula: Node, given: tuple[Node, ...], law: Node) -> Rel:
+    """The claim `formula | given ~ law`."""
+    return Rel((Operator("Law", (formula,), given), law), ("~",))
+
+
 def tends(formula: Node, limit: Node) -> Rel:
     """The claim that a formula tends to a constant or to a law, as the sample grows."""
     return Rel((Operator("Limit", (formula,)), limit), ("→",))

@@ -101,3 +101,19 @@ def test_a_sum_of_a_random_number_of_terms(terms):
     sums = random.gamma(counts := random.poisson(1.5, 200_000), 1 / 2)
     expected = [sums.mean(), sums.var(), np.cov(sums, counts)[0, 1], np.exp(-sums).mean()]
     assert [*found.values()] == pytest.approx(expected, rel=0.02)
+
+
+def test_covariances_that_tie_a_sample():
+    text = "x[i] ~ Normal(mu, 2^2); assume Cov(x[i], x[j]) = r, i != j; find Cov(x[2] - mean(x), sum(w[i]*x[i]))"
+    w, covariance = np.array([1, -2, 0.5]), 4 * np.eye(3) - 0.7 * (1 - np.eye(3))
+    found = symbayes.derive(text).evaluate(w=w, r=-0.7)
+    assert [*found.values()] == pytest.approx([(np.eye(3)[1] - 1 / 3) @ covariance @ w])
+
+
+@pytest.mark.parametrize(("shared", "status"), [("1/2", "determined"), ("3", "inconsistent")])
+def test_a_covariance_within_pairs(shared, status):
+    text = f"x[i] ~ Normal(a, 1); y[i] ~ Normal(b, 2^2); assume Cov(x[i], y[i]) = {shared}; "
+    found = symbayes.derive(text + "find Var(mean(x) - mean(y))")
+    assert found.results[0].status == status
+    if status == "determined":
+        assert [*found.evaluate(n=5).values()] == pytest.approx([(1 + 4 - 2 * 0.5) / 5])

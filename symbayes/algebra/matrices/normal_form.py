@@ -258,6 +258,18 @@ class NormalForm:
             yield at, at + 1 + size, (unit - self.multiplied(own, rest)).scaled(1 / matrix.terms[lead])
         if at >= size and word[at - size : at] == lead:
             yield at - size, at + 1, (unit - self.multiplied(rest, own)).scaled(1 / matrix.terms[lead])
+        if len(matrix.terms) == 1 and size > 1:
+            yield from self._hidden_cancellations(word, at, lead, matrix.terms[lead])
+
+    def _hidden_cancellations(self, word: Word, at: int, inverted: Word, weight: Expr) -> Iterator[Rewriting]:
+        """Where X c = u is assumed, (XᵀX)⁻¹ Xᵀ u is c, and so for the transpose."""
+        for long, value in (each for each in self.rules if len(each[0]) == 2 and len(each[1].terms) == 1):
+            ((short, scale),) = value.terms.items()
+            reach = len(inverted) - 1 + len(short)
+            if short and long[0] == inverted[-1] and word[at + 1 : at + 1 + reach] == (*inverted[:-1], *short):
+                yield at, at + 1 + reach, self.monomial(long[1:]).scaled(1 / (scale * weight))
+            if short and long[1] == inverted[0] and at >= reach and word[at - reach : at] == (*short, *inverted[1:]):
+                yield at - reach, at + 1, self.monomial(long[:1]).scaled(1 / (scale * weight))
 
     def _closed(self, word: Word) -> Expr:
         """An inner product, which is its own transpose."""

@@ -29,12 +29,11 @@ from symbayes.syntax.tree import (
     Node,
     Pow,
     Reduction,
-    Rel,
     call,
     equal,
     multiply,
 )
-from symbayes.syntax.walk import mentions, rewrite, substitute, walk, without_aliases
+from symbayes.syntax.walk import mentions, rewrite, walk, without_aliases
 
 _A, _B, _C, _I, _J, _K = map(Name, "ABcIjk")
 _UNDONE = equal(_A * inverse(_A), _I)
@@ -64,7 +63,7 @@ def equation(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] | No
         for one, other in permutations(sides)
     ):
         rest = _by_product(algebra, *sides)  # the rule for a product's inverse cannot be quoted for itself
-    rest = rest or _by_entries(algebra, *sides) or _with_lemmas(algebra, *sides) or _by_assumption(algebra, *sides)
+    rest = rest or _by_entries(algebra, *sides) or _with_lemmas(algebra, *sides)
     return None if rest is None else [*steps, *rest]
 
 
@@ -127,19 +126,6 @@ def _with_lemmas(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] 
             if pair not in seen and len(queue) < _MOST_TRIES:
                 seen.add(pair)
                 queue.append((*pair, [*steps, Step(reason, equal(old, new))]))
-    return None
-
-
-def _by_assumption(algebra: MatrixAlgebra, left: Node, right: Node) -> list[Step] | None:
-    """The normal form shortens X c to the 1 that it is assumed to be. The longer spelling may be what cancels."""
-    for fact in (each for each in algebra.facts if isinstance(each, Rel) and each.ops == ("=",)):
-        for short, long in permutations(map(without_aliases, fact.terms)):
-            is_plain = isinstance(short, Name) or (isinstance(short, Call) and short.name == "ones")
-            if is_plain and isinstance(long, Mul) and short not in walk(long):
-                sides = [substitute(each, {short: long}) for each in (left, right)]
-                others = _under(algebra, (each for each in algebra.facts if each != fact))
-                if sides != [left, right] and (rest := _direct(others, *sides)) is not None:
-                    return [Step(say("By assumption, write {} for {}.", long, short)), *rest]
     return None
 
 

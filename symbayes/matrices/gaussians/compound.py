@@ -6,7 +6,7 @@ from dataclasses import replace
 from symbayes.derivation.builder import unsolved
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.conditioning import conditional
-from symbayes.matrices.gaussians.densities import distributed, normal
+from symbayes.matrices.gaussians.densities import normal
 from symbayes.matrices.gaussians.given import Given, given_in, unseen
 from symbayes.matrices.gaussians.laws import Worked, finished, normal_density, normal_law
 from symbayes.matrices.gaussians.network import bearing_on
@@ -17,7 +17,21 @@ from symbayes.matrices.moments import Moments
 from symbayes.model.matrices.laws import MatrixLaw, matrix_law
 from symbayes.syntax.matrices import identity
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, Call, Keyword, Name, Node, Operator, Rel, add, call, equal, relation
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Keyword,
+    Name,
+    Node,
+    Operator,
+    Rel,
+    add,
+    call,
+    equal,
+    has_law,
+    relation,
+)
 from symbayes.syntax.walk import mentions, names, rewrite, substitute
 
 
@@ -152,5 +166,5 @@ def student(work: Working, formula: Node, given: Given) -> tuple[Node, Node, Nod
     shape = scale.law.args[0]
     found = work.tidy(2 * shape), mean, work.algebra.gathered(spread * scale.scatter / shape)
     reason = "Average that normal density over the law of {}. The gamma integral leaves Student's density."
-    work.step(say(reason, prior.variable), distributed(formula, given.typed, _written(*found)))
+    work.step(say(reason, prior.variable), has_law(formula, given.typed, _written(*found)))
     return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from symbayes.derivation.builder import unsolved
 from symbayes.matrices.context import Context
-from symbayes.matrices.gaussians.densities import Density, distributed, normal
+from symbayes.matrices.gaussians.densities import Density, normal
 from symbayes.matrices.gaussians.filtering import Filter
 from symbayes.matrices.gaussians.given import Given, is_random, unseen
 from symbayes.matrices.gaussians.joint import Joint, symmetric
@@ -14,7 +14,7 @@ from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.moments import Moments
 from symbayes.model.matrices.laws import MatrixLaw
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Indexed, Name, Node, Operator, Reduction
+from symbayes.syntax.tree import Indexed, Name, Node, Operator, Reduction, has_law
 from symbayes.syntax.walk import mentions, names, rewrite, walk, without_aliases, without_indices
 
 
@@ -96,7 +96,7 @@ def _of_statistics(work: Working, formulas: Sequence[Node], given: Given, laws: 
     own.joint = Joint(means, symmetric(work, [*labels], lambda u, v: worked("Cov", u, v)), pinned=frozenset(labels))
     for label in labels:
         law = normal(work.algebra, *own.joint.marginal((label,)).only[1:])
-        work.step(say("An affine function of jointly normal variables is normal."), distributed(label, constants, law))
+        work.step(say("An affine function of jointly normal variables is normal."), has_law(label, constants, law))
     by_formula = {each: label for label, each in labels.items()}
     for formula, value in observed:
         if formula in formulas:

@@ -15,22 +15,16 @@ from symbayes.syntax.tree import (
     IndexRange,
     Keyword,
     Node,
-    Operator,
     Reduction,
     add,
     call,
     multiply,
-    relation,
 )
 from symbayes.syntax.walk import mentions
 
 
 def normal(algebra: MatrixAlgebra, mean: Node, covariance: Node) -> Call:
     return call("Normal", mean, Keyword("var", covariance) if algebra.shapes.of(covariance).is_scalar else covariance)
-
-
-def distributed(formula: Node, given: tuple[Node, ...], law: Node) -> Node:
-    return relation(Operator("Law", (formula,), given), "~", law)
 
 
 def summed(term: Node, span: IndexRange | None) -> Node:

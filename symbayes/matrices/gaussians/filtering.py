@@ -6,13 +6,13 @@ from itertools import groupby
 
 from symbayes.algebra.matrices import Definiteness
 from symbayes.derivation.builder import unsolved
-from symbayes.matrices.gaussians.densities import Density, distributed, normal
+from symbayes.matrices.gaussians.densities import Density, normal
 from symbayes.matrices.gaussians.joint import Joint
 from symbayes.matrices.gaussians.squares import completed
 from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import regular
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Call, Name, Node, Operator, equal
+from symbayes.syntax.tree import Call, Name, Node, Operator, equal, has_law
 from symbayes.syntax.walk import names, walk
 
 
@@ -113,7 +113,7 @@ class Filter:
 
     def _state(self, reason: Prose, variable: Node) -> None:
         law = normal(self.work.algebra, *self.joint.marginal((variable,)).only[1:])
-        self.work.step(reason, distributed(variable, self.seen, law))
+        self.work.step(reason, has_law(variable, self.seen, law))
 
 
 def _in_order(laws: Sequence[Joint], observed: Collection[Node]) -> list[Joint]:

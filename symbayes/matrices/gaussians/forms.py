@@ -15,7 +15,7 @@ from symbayes.matrices.gradients import gradient
 from symbayes.matrices.moments import Moments
 from symbayes.syntax.matrices import inverse, transpose, zeros
 from symbayes.syntax.tree import ONE, Alias, Call, Mul, Name, Node, Operator, add, multiply
-from symbayes.syntax.walk import mentions, substitute, without_aliases
+from symbayes.syntax.walk import is_hat, mentions, substitute, walk, without_aliases
 
 
 def law_of_form(context: Context, asked: Operator, given: Given) -> Worked:
@@ -97,4 +97,5 @@ def with_scalars_outside(context: Context, formula: Node) -> Node:
             scalars, chain = context.algebra.shapes.split(product.factors)
             each, below = inverse(multiply(chain)) if chain else ONE, [*below, *scalars]
         inside.append(each)
-    return multiply(inside) / multiply(below) if mentions(multiply(below), context.model.random) else formula
+    is_random = mentions(divisor := multiply(below), context.model.random) or any(map(is_hat, walk(divisor)))
+    return multiply(inside) / divisor if is_random else formula

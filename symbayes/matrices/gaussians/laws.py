@@ -7,7 +7,7 @@ from symbayes.derivation.builder import chain, unsolved
 from symbayes.derivation.step import Step
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.conditioning import Conditional, conditional, evidence
-from symbayes.matrices.gaussians.densities import Density, distributed, normal
+from symbayes.matrices.gaussians.densities import Density, normal
 from symbayes.matrices.gaussians.given import Given, given_in, is_random, unseen
 from symbayes.matrices.gaussians.network import bearing_on
 from symbayes.matrices.gaussians.wishart import scale_law, scale_posterior
@@ -15,7 +15,21 @@ from symbayes.matrices.gaussians.working import Working
 from symbayes.matrices.quadratics import regular
 from symbayes.syntax.matrices import transpose
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Alias, Call, Group, Keyword, Mul, Name, Node, Operator, Rel, add, equal, multiply
+from symbayes.syntax.tree import (
+    Alias,
+    Call,
+    Group,
+    Keyword,
+    Mul,
+    Name,
+    Node,
+    Operator,
+    Rel,
+    add,
+    equal,
+    has_law,
+    multiply,
+)
 from symbayes.syntax.walk import names
 
 
@@ -59,7 +73,7 @@ def normal_law(
     if needs_density and not joint.has_density(work, own[0]):
         work.require(regular(work.algebra, blocks[0][0]))
     if own[0] not in joint.means:
-        claim = distributed(shown, given.unvalued, normal(work.algebra, means[0], blocks[0][0]))
+        claim = has_law(shown, given.unvalued, normal(work.algebra, means[0], blocks[0][0]))
         variable, *others = work.affine(own[0], joint.means)[1]
         if is_asked and not others and isinstance(variable, Name) and work.shape(own[0]).is_vector:
             _derive(found, shown, means[0], blocks[0][0])

@@ -9,7 +9,6 @@ from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Cue, Step, under
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.compound import density, student_law, unseen_scale
-from symbayes.matrices.gaussians.densities import distributed
 from symbayes.matrices.gaussians.expectations import mode, moment, probability, quantile
 from symbayes.matrices.gaussians.forms import law_of_form, with_scalars_outside
 from symbayes.matrices.gaussians.given import Given, data, given_in, is_random, unseen
@@ -38,6 +37,7 @@ from symbayes.syntax.tree import (
     Rel,
     call,
     equal,
+    has_law,
     relation,
 )
 from symbayes.syntax.walk import has_operator, is_hat, names, outermost, substitute, walk
@@ -63,7 +63,7 @@ def conditional_of(context: Context, goal: Find) -> Solution:
     if not (asked := as_law(context, goal.asked)):
         return _solution(goal, with_conditionals(context, goal.asked))
     found = answered(context, asked, any_law)
-    statement = distributed(asked.args[0], asked.given, found.formula)
+    statement = has_law(asked.args[0], asked.given, found.formula)
     if not found.steps or found.steps[-1].claim != statement:
         found = found._replace(steps=(*found.steps, Step(say("So this is the law."), statement, cue=Cue.ANNOUNCES)))
     return _solution(goal, found, statement)

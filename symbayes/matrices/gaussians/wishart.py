@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from symbayes.derivation.builder import unsolved
 from symbayes.matrices.context import Context
 from symbayes.matrices.gaussians.conditioning import evidence
-from symbayes.matrices.gaussians.densities import distributed
 from symbayes.matrices.gaussians.given import Given, unseen
 from symbayes.matrices.gaussians.network import bearing_on
 from symbayes.matrices.gaussians.working import Working, plainest
@@ -16,7 +15,7 @@ from symbayes.matrices.scales import recognised
 from symbayes.model.matrices.laws import WISHARTS, MatrixLaw, matrix_law
 from symbayes.syntax.matrices import inverse
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import CONST, ZERO, Alias, Call, Keyword, Name, Node, Rel, call, equal, relation
+from symbayes.syntax.tree import CONST, ZERO, Alias, Call, Keyword, Name, Node, Rel, call, equal, has_law, relation
 from symbayes.syntax.walk import mentions, rewrite
 
 
@@ -104,7 +103,7 @@ def scale_posterior(context: Context, prior: MatrixLaw, given: Given) -> Scale:
     reason = "By Bayes' rule, add the logarithms of the likelihood and the prior. Gather the terms in {}."
     work.step(say(reason, variable), equal(kernel, form + CONST), (Name(name),))
     reason = "That is the logarithm of this family's density, but for a constant."
-    work.step(say(reason), distributed(variable, given.unvalued, scale.law))
+    work.step(say(reason), has_law(variable, given.unvalued, scale.law))
     return scale
 
 

@@ -8,7 +8,7 @@ from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.reading.calls import function_named
 from symbayes.syntax.reading.missing import missing
 from symbayes.syntax.reading.parser import Parser
-from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, relation
+from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, has_law
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import items_in, without_hats
 
@@ -48,7 +48,7 @@ def _about_laws(parser: Parser) -> Statement | None:
         parser.expect("~")
         if isinstance(formula, Call) and formula.name == "Posterior" and len(formula.args) == 1 and not given:
             formula, given = formula.args[0], [Name("data")]
-        claim = relation(Operator("Law", (formula,), tuple(given)), "~", laws.family(parser))
+        claim = has_law(formula, tuple(given), laws.family(parser))
     elif ("independent" in words or any(token.kind == "⊥" for token in parser.level())) and words.isdisjoint(_IF):
         stated, *others = facts.facts(parser)
         if others or stated.kind != "independent" or len(stated.nodes) < 2:

@@ -271,6 +271,13 @@ class Lowering:
                 return self(call(name, call(name, first, second), *rest))
             case "cdf" | "quantile", (Call("StudentT", (freedom,)), point):
                 return code(f"special.stdtr{'it' * (name == 'quantile')}({{}}, {{}})", self(freedom), self(point))
+            case "cdf" | "quantile", (Call("F", (above, below)), point):
+                function = "special.fdtr" if name == "cdf" else "special.fdtri"
+                return code(function + "({}, {}, {})", self(above), self(below), self(point))
+            case "cdf", (Call("ChiSquared", (freedom,)), point):
+                return code("special.chdtr({}, {})", self(freedom), self(point))
+            case "quantile", (Call("ChiSquared", (freedom,)), chance):
+                return code("special.chdtri({}, {})", self(freedom), self(1 - chance))
             case "cdf", (Call("Gamma", (shape, Keyword("rate", rate))), point):
                 return code("special.gammainc({}, np.maximum({}, 0))", self(shape), self(rate * point))
             case "cdf", (Call("InverseGamma", (shape, Keyword("scale", scale))), point):

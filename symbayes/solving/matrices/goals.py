@@ -12,6 +12,7 @@ from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate
 from symbayes.matrices.gaussians.claims import is_about_laws, prove_of_laws
 from symbayes.matrices.gaussians.questions import conditional_of, is_conditional, normal_moment_of
+from symbayes.matrices.gaussians.testing import is_test, tested
 from symbayes.matrices.gradients import simplified
 from symbayes.matrices.likelihood import is_likelihood, likelihood_of
 from symbayes.matrices.questions import has_moment, moment_of
@@ -84,6 +85,9 @@ def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
         yield partial(prove, context, goal)
     if isinstance(goal, Estimate):
         yield partial(_estimate, context, goal)
+    if isinstance(goal, Find) and is_test(goal.asked):
+        yield partial(tested, context, goal)
+        return
     if isinstance(goal, Find) and is_likelihood(goal.asked) and not has_moment(goal.asked):
         yield partial(likelihood_of, context, goal)
     if isinstance(goal, Find) and is_conditional(goal.asked):

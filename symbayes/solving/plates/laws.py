@@ -12,7 +12,6 @@ from symbayes.algebra.nested_sums import NestedSums
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
-from symbayes.distributions.laws import has_law
 from symbayes.distributions.quadratic_forms import NormalForms
 from symbayes.model.families.construction import build_law, variance_of
 from symbayes.model.letters import unused
@@ -36,6 +35,7 @@ from symbayes.syntax.tree import (
     Reduction,
     Rel,
     add,
+    has_law,
     multiply,
     relation,
 )
