@@ -68,6 +68,8 @@ def _divided(expr: Expr) -> Expr | None:
     if len(brackets) != 1 or not brackets[0].is_Add or not any(part.is_Pow and part.exp == -1 for part in parts):
         return None
     rest = product_of(*(part for part in parts if part not in brackets))
+    if {1, -1} & {*brackets[0].args} and rest.as_numer_denom()[0].as_coeff_Mul()[1].is_Symbol:  # as r (1 - p)/p is
+        return None
     return sum_of(*(product_of(term, rest) for term in brackets[0].args))
 
 

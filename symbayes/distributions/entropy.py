@@ -18,7 +18,7 @@ from symbayes.derivation.step import Step
 from symbayes.syntax.decimals import with_decimal
 from symbayes.syntax.information import entropy, is_measure, joint_entropies
 from symbayes.syntax.prose import Phrase, listed, say
-from symbayes.syntax.tree import ZERO, Alias, Call, Mul, Name, Neg, Node, Operator, Rel, add, call, equal
+from symbayes.syntax.tree import ZERO, Alias, Call, Name, Neg, Node, Operator, Rel, add, call, equal
 from symbayes.syntax.walk import literal, names, rewrite, walk
 
 Masses: TypeAlias = Mapping[tuple[Node, ...], Expr]  # of each row of values; none is 0
@@ -33,8 +33,8 @@ def of_table(work: Builder, asked: Operator, columns: Sequence[Node], masses: Ma
     for weight, joint in joint_entropies(asked, [each for each in columns if each in asked.given]):
         members = sorted(joint, key=lambda each: [order.index(name) for name in names(each) if name in order])
         margin = margin_of(masses, [columns.index(each) for each in members])
-        label, p, at_zero = entropy(members, events), Name("p"), equal(Mul((ZERO, call("log", 0))), 0)
-        reason = say("Add up {} over the values of {}, with {}.", -(p * call("log", p)), listed(members), at_zero)
+        label, p = entropy(members, events), Name("p")
+        reason = say("Add up {} over the values of {}.", -(p * call("log", p)), listed(members))
         value = _summed(work, label, reason, [(-mass, mass) for mass in margin.values()])
         parts.append(Alias(label, value) if weight > 0 else -Alias(label, value))
     whole = add(sorted(parts, key=lambda part: not isinstance(part, Alias)))
@@ -189,7 +189,7 @@ def _in_parts(context: Context, rest: Expr, facts: Facts) -> list[Node]:
 def _gathered(context: Context, core: Expr, weights: dict[Expr, Expr], facts: Facts) -> Node:
     """The term of `core`, with the logarithms that join it. They are all taken out of `weights`."""
     weight = weights[core]
-    allowed = (1, 2, sympy.S.Half) if weight.is_Rational else (1,)
+    allowed = (*range(1, 7 if core.has(sympy.pi) else 3), sympy.S.Half) if weight.is_Rational else (1,)
     ratios = {other: factored(each / weight) for other, each in weights.items() if isinstance(other, sympy.log)}
     ratios = {other: ratio for other, ratio in ratios.items() if ratio.is_Rational and abs(ratio) in allowed}
     if not (isinstance(core, sympy.log) and len(ratios) > 1 and not core.args[0].is_Integer):

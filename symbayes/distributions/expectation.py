@@ -133,9 +133,10 @@ def label_of(expr: Expr, space: Space) -> Operator | None:
 def strongest(events: Sequence[Node], facts: Facts) -> list[Node]:
     """Without a bound that another implies, as X > s + t does X > s."""
     kept = list(events)
-    bounds = [each for each in events if isinstance(each, Rel) and each.ops[0][0] in "<>"]
+    bounds = [each for each in events if isinstance(each, Rel) and each.ops[0][0] in "<>="]
     for weak, strong in permutations(bounds, 2):
-        if weak in kept and strong in kept and follows(weak, facts.plus(facts_in(strong))) and not follows(weak, facts):
+        is_open = weak.ops != ("=",) and {weak, strong} <= {*kept} and not follows(weak, facts)
+        if is_open and follows(weak, facts.plus(facts_in(strong))):
             kept.remove(weak)
     return kept
 
@@ -158,8 +159,9 @@ def told(context: Context, label: Node, found: Mean, facts: Facts, shown: Callab
             lines = [*lines, *_term_by_term(context, lines[-1])] if lines else lines
             return [Step(reason, chain(label, *lines, end), holding, cue=found.cue)]
         if found.kernel in prose_text(reason) or (holding and move.is_routine):
-            return [Step(reason, chain(label, *lines, *move.lines, end), holding)]
-        return [Step(reason, chain(label, *lines), holding), Step(move.reason, chain(label, *move.lines, end), holding)]
+            return [Step(reason, chain(label, *lines, *move.lines, end), (*holding, *move.conditions))]
+        second = Step(move.reason, chain(label, *move.lines, end), (*holding, *move.conditions))
+        return [Step(reason, chain(label, *lines), holding), second]
 
     if (place := max((k for k, each in enumerate(found.written) if has_kink(each)), default=None)) is None:
         return steps_to(how, [*found.written, *partly], value, facts)
@@ -225,12 +227,13 @@ def _solved(label: Node, found: Mean, integral: Node) -> list[Node]:
         return []
     if not mentions(label, names(x)) or not isinstance(x, Name):
         return []
+    is_strict = all(isinstance(each, Rel) and {*each.ops} <= {"<", ">"} for each in label.args)
     terms = (*[span.low] * (span.low != whole.low), x, *[span.high] * (span.high != whole.high))
-    return [replace(label, args=(_as_bound(terms, x),))] if terms[1:] else []
+    return [replace(label, args=(_as_bound(terms, x, is_strict),))] if terms[1:] else []
 
 
-def _as_bound(terms: tuple[Node, ...], x: Node) -> Node:
-    event = Rel(terms, ("<=",) * (len(terms) - 1))
+def _as_bound(terms: tuple[Node, ...], x: Node, is_strict: bool) -> Node:
+    event = Rel(terms, ("<" if is_strict else "<=",) * (len(terms) - 1))
     return mirrored(event) if terms[-1] == x else event
 
 

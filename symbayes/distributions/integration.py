@@ -15,6 +15,7 @@ from symbayes.algebra.bridge import RELATIONS, Aggregate, Expr, indicator, symbo
 from symbayes.algebra.integrals import Diverges, Unworkable, Worked, fact_of, given, integral, series, tidy
 from symbayes.algebra.intervals import Range, as_symbol, range_of
 from symbayes.algebra.linearity import by_linearity
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, is_integer, sign
 from symbayes.algebra.statistics import opened
 from symbayes.algebra.sums import statistics_in
@@ -40,6 +41,7 @@ from symbayes.syntax.walk import mentions, names, rewrite, substitute, walk
 
 _WITH_SMALL_LETTERS = frozenset("STUVWXYZ")
 MOST_TRIALS = 500
+_MOST_EXPANDED = 16  # symbols
 _FEW_OTHERS = 4  # values whose probabilities are taken from 1
 
 
@@ -213,18 +215,31 @@ class Domain:
                 elif not sign(fact.expr, self.facts).nonnegative:
                     raise Unworkable("whether the integral converges depends on another variable")
             conditions += (fact for fact in self.room(variable, where) if moving.isdisjoint(symbols_of(fact.expr)))
+            rank = self.variables.index(variable) if variable in self.variables else 0
             if place and variable == order[-1] and not statistics_in(expr):
-                partly = (written_out(from_sympy(expr, names(*self.variables)), variable, where, discrete, True),)
-            expr, written = tidy(found.value, self.facts), written_out(written, variable, where, discrete, True)
+                inner = from_sympy(multiplied_out(expr), names(*self.variables))
+                partly = (written_out(inner, variable, where, discrete, rank),)
+            expr, written = tidy(found.value, self.facts), written_out(written, variable, where, discrete, rank)
             kernels.append(found.kernel)
         return Integrated(expr, written, ", then ".join(dict.fromkeys(kernels)), tuple(conditions), partly)
+
+
+def multiplied_out(body: Expr) -> Expr:
+    """Multiplied out, where that is no longer, since it is to be integrated next."""
+    if size(body) > _MOST_EXPANDED or body.has(sympy.Piecewise):
+        return body
+    terms = sympy.Add.make_args(sympy.expand_mul(body))
+    return min(sum_of(*(sympy.powsimp(each, combine="exp") for each in terms)), body, key=size)
 
 
 _range = lru_cache(maxsize=256)(range_of)
 
 
-def written_out(body: Node, variable: Node, where: Range, discrete: bool, is_joint: bool = False) -> Node:
-    """The integral or sum as a tree, in a letter of its own unless the variable's name will do."""
+def written_out(body: Node, variable: Node, where: Range, discrete: bool, place: int | None = None) -> Node:
+    """The integral or sum as a tree, in a letter of its own unless the variable's name will do.
+
+    `place` is the variable's among those of a joint law.
+    """
     order = names(body)
     body = rewrite(body * from_sympy(where.restriction, order), as_indicator)
     if where.values:
@@ -234,7 +249,8 @@ def written_out(body: Node, variable: Node, where: Range, discrete: bool, is_joi
         letter = variable
     else:
         own = [variable.id.lower()] if isinstance(variable, Name) and variable.id in _WITH_SMALL_LETTERS else []
-        letters = (*own * is_joint, "k", "j", "m", "k1", "k2") if discrete else (*own, "u", "v", "w", "u1", "u2")
+        usual = ("k", "j", "m", "k1", "k2") if discrete else ("u", "v", "w", "u1", "u2")
+        letters = (*own * (place is not None or not discrete), *usual[place:], *usual)
         taken = {*names(body, low, high), *(part.span.index for part in walk(body) if isinstance(part, Reduction))}
         letter = Name(next(each for each in letters if each not in taken))
         root = {variable.base: call("sqrt", letter)} if isinstance(variable, Pow) else {}

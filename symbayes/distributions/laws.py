@@ -6,7 +6,6 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import permutations, product
 from math import prod
-from typing import TypeAlias
 
 import sympy
 
@@ -22,7 +21,7 @@ from symbayes.algebra.sums import joined
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.step import Step, Table, under
 from symbayes.distributions.distribution import Distribution
-from symbayes.distributions.expectation import expect, quietly, told
+from symbayes.distributions.expectation import expect, is_event, note, quietly, told
 from symbayes.distributions.integration import Domain
 from symbayes.distributions.naming import family_of, family_of_table, specialised
 from symbayes.distributions.normal_samples import studentised
@@ -38,28 +37,32 @@ from symbayes.model.families.law import Law
 from symbayes.model.families.tables import rows_of
 from symbayes.syntax.information import grouped
 from symbayes.syntax.printing.chains import chained
-from symbayes.syntax.prose import listed, say
+from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import (
+    ONE,
     ZERO,
+    Add,
     Alias,
     Call,
     Choice,
+    Div,
     Group,
     Indexed,
+    Mul,
     Name,
     Node,
+    Operator,
     call,
     equal,
     has_law,
+    relation,
 )
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.walk import names, rewrite, walk
 
 _MOST_VALUES, _MOST_COMBINED = 64, 2000  # of a table, and of the values of its parts
 _MOST_LISTED, _MOST_IN_A_ROW = 36, 6  # outcomes
 _MOST_CONVOLVED = 250  # values of a sum of independent terms
 _LEEWAY = 4  # nodes by which a family's own form of a density may be longer than the tidiest
-
-_Outcomes: TypeAlias = tuple[Node, dict[Expr, list[Node]]]
 
 
 def law_of(
@@ -171,7 +174,7 @@ class _Asked:
             chances = (quietly(self.work, point_weight(self.expr, each, space), space).value for each in values)
             masses = {value: tidy(each, space.facts) for value, each in zip(values, chances, strict=True)}
             how = "List its values, and add up the probabilities of the outcomes that give each."
-            return self.by_table(masses, how, _outcomes_of(self.expr, space))
+            return self.by_table(masses, "Divide each joint probability by that." if self._is_given_event else how)
         unit, origin = lattice_of(self.expr, self.space) or (None, None)
         if unit is None or origin is None:
             raise Unworkable("symbayes cannot list its values")
@@ -184,7 +187,7 @@ class _Asked:
         found = found or count.by_formula(discrete=True)
         return replace(found, statistic=origin + unit * self.point)
 
-    def by_table(self, masses: dict[Expr, Expr], how: str, outcomes: _Outcomes | None = None) -> Distribution:
+    def by_table(self, masses: dict[Expr, Expr], how: str) -> Distribution:
         space, context = self.space, self.context
         masses = {value: mass for value, mass in masses.items() if mass != 0}
         entries = {context.tree(value): context.neat(mass, space.facts) for value, mass in masses.items()}
@@ -194,12 +197,10 @@ class _Asked:
             tuple(zip(((each,) for each in entries), cells, strict=True)),
         )
         figure = table
-        if outcomes:
-            variables, cases = outcomes
-            is_short = max(map(len, cases.values())) <= _MOST_IN_A_ROW
-            shown = {k: listed(each) if is_short else (str(len(each)),) for k, each in cases.items()}
-            rows = ((value, shown[k], mass) for k, (value, mass) in zip(masses, table.rows, strict=True))
-            figure = Table((table.header[0], (variables if is_short else "outcomes",), table.header[1]), tuple(rows))
+        if column := self._middle_column(masses):
+            (head, middle), (first, last) = column, table.header
+            rows = ((value, each, mass) for each, (value, mass) in zip(middle, table.rows, strict=True))
+            figure = Table((first, head, last), tuple(rows))
         self.work.add(Step(say(how), figure=figure))
         if family := family_of_table(masses, space.facts):
             return self.named(family)
@@ -209,6 +210,25 @@ class _Asked:
         return Distribution(
             replace(build_law(written, (self.variable,)), written=written), statistic=self.point, table=table
         )
+
+    @property
+    def _is_given_event(self) -> bool:
+        return self.space.weight is not None and is_event(self.space.weight) and self.space.unweighted == ()
+
+    def _middle_column(self, masses: dict[Expr, Expr]) -> tuple[Prose, list[Prose]] | None:
+        """What a table's masses come from: the joint probabilities with what is given, or the outcomes."""
+        space = self.space
+        if space.weight is not None and self._is_given_event:
+            free = replace(space, weight=None, total=None, given=())
+            total = note(self.work, space.weight, expect(self.work, space.weight, free), free)
+            together = Operator("P", (equal(self.shown, self.variable), *space.given))
+            return (together,), [(space.shown(mass * total),) for mass in masses.values()]
+        if not (outcomes := _outcomes_of(self.expr, space)):
+            return None
+        variables, cases = outcomes
+        if max(map(len, cases.values())) <= _MOST_IN_A_ROW:
+            return (variables,), [listed(cases[value]) for value in masses]
+        return ("outcomes",), [(str(len(cases[value])),) for value in masses]
 
     def by_formula(self, discrete: bool) -> Distribution:
         work, point, context = self.work, self.point, self.context
@@ -228,6 +248,7 @@ class _Asked:
         match = family_of(cases, point, discrete, facts) if chance is None else bernoulli(chance)
         forms = [each.value for each in cases if each.value != 0]
         standard = self.law(match).density if match and chance is None and not forms[1:] else None
+        standard = standard and rewrite(standard, self._collected)
         tidiest = context.neat(forms[0], facts) if standard else None
         if standard and tidiest and _length(standard) <= _length(tidiest) + _LEEWAY * bool(names(standard)[1:]):
             tidiest = standard
@@ -257,6 +278,12 @@ class _Asked:
         written = Call("pmf" if discrete else "density", (density, *chained(support)))
         return Distribution(Law((self.variable,), written, {}, density, support, (), discrete), statistic=point)
 
+    def _collected(self, part: Node) -> Node:
+        """p for 1 − (1 − p), and a for 2a/2, which a family's arguments leave in its density."""
+        is_complement = isinstance(part, Add) and len(part.terms) == 2 and part.terms[0] == ONE
+        is_half = isinstance(part, Div) and isinstance(part.top, Mul) and part.top.factors[0] == part.bottom
+        return min(part, self.context.neat(to_sympy(part)), key=_length) if is_complement or is_half else part
+
     def law(self, match: Match) -> Law:
         arguments = tuple(self.context.neat(each, self.space.facts) for each in match.values)
         return build_law(specialised(match.written(arguments)), (self.variable,))
@@ -285,7 +312,7 @@ def _on_zero_and_one(mass: Expr, cases: list[Case], point: Expr, facts: Facts) -
     return Regions((), facts).flattened(tidy(settled(mass, {point: sympy.S.One}), facts)) if is_binary else None
 
 
-def _outcomes_of(expr: Expr, space: Space) -> _Outcomes | None:
+def _outcomes_of(expr: Expr, space: Space) -> tuple[Node, dict[Expr, list[Node]]] | None:
     """The variables of a formula, and the few outcomes of theirs that give each of its values."""
     expr, tree = short_samples_in_full(expr, space), space.context.tree
     joint = (to_sympy(each) for law in space.laws_in(expr) if law.variables[1:] for each in law.variables)

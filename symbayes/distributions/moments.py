@@ -56,7 +56,7 @@ def operate(work: Builder, asked: Operator, space: Space) -> Node:
     else:
         value = moments.covariance(asked.args[0], asked.args[-1])
     formula = moments.in_full(moments.space.label(asked.name, *asked.args), value)
-    if asked.name == "E" and (gathered := in_generator(work.context, formula, asked.args[0], space)) != formula:
+    if asked.name == "E" and (gathered := in_generator(work.context, formula, asked.args[0], moments.space)) != formula:
         work.steps = [step.map(partial(substitute, replacements={formula: gathered})) for step in work.steps]
         formula = gathered
     return moments.for_any_value(formula, partial(equal, asked))

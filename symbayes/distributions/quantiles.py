@@ -28,7 +28,22 @@ from symbayes.distributions.working.stretches import has_kink
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ONE, Call, Keyword, Logic, Name, Node, Operator, call, equal, relation
+from symbayes.syntax.tree import (
+    ONE,
+    Add,
+    Call,
+    Keyword,
+    Logic,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Operator,
+    call,
+    equal,
+    multiply,
+    relation,
+)
 from symbayes.syntax.walk import substitute, walk
 
 _HALF = sympy.S.Half
@@ -65,7 +80,21 @@ def quantile_of(work: Builder, found: Distribution, level: Node, facts: Facts, s
     if law.is_named and isinstance(value, Opaque) and isinstance(value.node, Call) and value.node.name == "quantile":
         return _of_family(law, level)
     work.merge(attempt, facts)
-    return context.neat(with_quantiles(value, facts, context.order), facts.plus(work.needs))
+    return _as_one_logarithm(context.neat(with_quantiles(value, facts, context.order), facts.plus(work.needs)))
+
+
+def _as_one_logarithm(formula: Node) -> Node:
+    """c ln(a/b) for c ln a − c ln b."""
+
+    def apart(term: Node) -> tuple[Node, Node | None]:
+        *scale, last = term.factors if isinstance(term, Mul) else (term,)
+        return multiply(scale), last.args[0] if isinstance(last, Call) and last.name == "log" else None
+
+    match formula:
+        case Add((first, Neg(second))):
+            (scale, top), (other, bottom) = apart(first), apart(second)
+            return scale * call("log", top / bottom) if top and bottom and scale == other else formula
+    return formula
 
 
 def _is_elementary(work: Builder, law: Law, level: Node, facts: Facts) -> bool:
@@ -119,7 +148,8 @@ class _Inversion:
             return quantile_in(rows, self.level, self.facts)
         pieces = pieces_of(self.law, self.facts)
         if (centre := self._centre(pieces)) is not None:
-            self.work.step(say("The density is symmetric about {}.", self.context.neat(centre)))
+            reason = say("The density is symmetric about {}, which is therefore the median.", self.context.neat(centre))
+            self.work.step(reason, about=(self.law.variable,))
             return centre
         try:
             return self._by_pieces(pieces)
@@ -141,7 +171,7 @@ class _Inversion:
                 equal(self._at_most(self.context.tree(rows[k].value)), self.context.neat(totals[k])) for k in near
             )
             reason = say("Add up the probabilities from the least value on, until they reach the level.")
-            self.work.step(reason, steps=(Step(say("So far:"), claim) for claim in claims))
+            self.work.add(*(Step(reason, claim) for claim in claims))
 
     def _centre(self, pieces: Sequence[Piece]) -> Expr | None:
         """The median of a density in one piece that is its own mirror image."""
@@ -257,7 +287,7 @@ class _Inversion:
         if self.shown and not self.law.discrete and not below.has(sympy.erf, Cdf):
             x, context = self.law.variable, self.context
             reached = equal(context.neat(below.xreplace({POINT: to_sympy(x)}), facts), context.tree(self.level))
-            claim = Logic("iff", (reached, equal(x, context.neat(root, facts))))
+            claim = Logic("iff", (reached, equal(x, _as_one_logarithm(context.neat(root, facts)))))
             reason = say("Set that equal to {}, and solve.", context.tree(self.level))
             self.work.add(Step(reason, claim, bounds_of(context, x, where), (x,)))
 

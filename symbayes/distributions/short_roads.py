@@ -13,6 +13,7 @@ import sympy
 
 from symbayes.algebra.arithmetic import sum_of
 from symbayes.algebra.bridge import Expr, opaque, symbols_of, to_sympy
+from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.integrals.kernel import ONE
 from symbayes.algebra.intervals import range_of
@@ -171,12 +172,13 @@ class Road:
         every = event if is_every else negated(event)
         one = every.map(lambda side: law.variable if side == event.terms[0] else side)
         found = expect(self.work, as_quantity(one), space)
-        if found.value.has(sympy.Piecewise) or law.density is None:
-            raise Unworkable("the level may be out of range")
-        chance, size = note(self.work, as_quantity(one), found, space), tree(extreme.size)
-        lines = [space.label("P", one) ** size, space.shown(chance) ** size]
+        regions = Regions(tuple(sorted(symbols_of(level), key=str)), space.facts.plus(self.work.needs))
+        chance = note(self.work, as_quantity(one), replace(found, value=regions.flattened(found.value)), space)
+        size, cases = tree(extreme.size), chance.args if chance.is_Piecewise else [(chance, sympy.true)]
+        lines = [space.label("P", one) ** size, *[space.shown(chance) ** size] * (not chance.is_Piecewise)]
+        powers = ((each if each in (0, 1) else each**extreme.size, case) for each, case in cases)
         reason = say("{} just when every observation has {}, and they are independent.", every, one)
-        value = chance**extreme.size if is_every else 1 - chance**extreme.size
+        value = sympy.Piecewise(*((each if is_every else 1 - each, case) for each, case in powers))
         self._step(reason, chain(label, *(each if is_every else 1 - each for each in lines), space.shown(value)))
         return value
 

@@ -14,7 +14,7 @@ from symbayes.algebra.integrals.kernel import Kernel, kernel_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.algebra.statistics import is_aggregate
-from symbayes.algebra.sums import total
+from symbayes.algebra.sums import statistics_in, total
 from symbayes.derivation.builder import Builder, chain
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
@@ -75,7 +75,7 @@ def of_sum(
             value = 1 / call("sqrt", context.neat(inverse, facts))
         elif not is_normal:
             value = as_one_power(context, value, t, facts)
-        elif whole is None:
+        elif whole is None or not moves(generating.value, whole.index):
             value = in_powers(context, generating.value, t, facts)
         factors.append(_over_sample(value, generating.value, whole, context))
         holding += needs
@@ -104,7 +104,7 @@ def of_sum(
         label = space.label("E", call("exp", context.tree(t) * shown(expr)))
         product = multiply((*factors, *[call("exp", context.tree(t * constant))] * (constant != 0)))
         gathered = context.neat(to_sympy(product), facts)
-        if is_weighed:
+        if is_normal and not statistics_in(to_sympy(product)):
             gathered = in_powers(context, to_sympy(product), t, facts)
         elif (power := as_one_power(context, product, t, facts.plus(Facts.of(holding).all))) != product:
             gathered = power

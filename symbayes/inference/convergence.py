@@ -245,11 +245,11 @@ def _as_law(work: Builder, formula: Node, found: Limiting) -> Answer:
         how = say("That has this law.")
     assert answer.formula is not None
     claim = tends(formula, answer.formula)
-    if not normal and not (answer.law and answer.law.written.name == "ChiSquared") and (square := found.square):
+    if not normal and (square := found.square):
         z, scale = square
         standard, law = within.neat(z**2 / within.variances[z]), call("ChiSquared", 1)
         how = say("Now {}, as the square of a standard normal variable.", relation(standard, "~", law))
-        claim = tends(formula, Alias(times(within.neat(scale), law), answer.formula))
+        claim = claim if scale == 1 else tends(formula, Alias(times(within.neat(scale), law), answer.formula))
     if _is_shown(work, claim):
         while not work.steps[-1].claim:  # what would lead on to it
             work.steps.pop()

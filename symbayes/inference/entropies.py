@@ -177,13 +177,17 @@ def _by_terms(
     x, variable = to_sympy(law.variable), Name(names(law.variable)[0].upper())
     parts = linear_parts(body, x.__eq__, powers=False)
     constant = in_logarithms(context, parts.pop(sympy.S.One, sympy.S.Zero), facts)
+    weights = {
+        core: context.tree(each) if each.is_Add and not each.has(sympy.log) else in_logarithms(context, each, facts)
+        for core, each in parts.items()
+    }
     cores = {core: _from_variable(core, x, context) for core in parts}
     densities = (Alias(Call(f, (law.variable,)), _density(each)) for f, each in zip("fg", laws, strict=False))
     own, *other = densities
     logarithm = call("log", own / other[0]) if asked.name == "KL" else -call("log", (other or [own])[0])
 
     def combined(shown: Mapping[Expr, Node]) -> Node:
-        terms = (weighed(in_logarithms(context, parts[core], facts), each) for core, each in shown.items())
+        terms = (weighed(weights[core], each) for core, each in shown.items())
         whole = add((constant, *terms))
         return add(sorted(whole.terms, key=lambda term: isinstance(term, Neg))) if isinstance(whole, Add) else whole
 
@@ -207,7 +211,7 @@ def _by_terms(
     for core, moment in found.items():
         values[core], quoted = in_logarithms(context, moment.value, facts), quotation(core, law)
         lines = means[core], *[means[core].meaning] * (not quoted), values[core]
-        steps.append(Step(say("{}.", quoted or say("By {}", moment.kernel)), chain(*lines)))
+        steps.append(Step(say("{}.", quoted or say("By {}", moment.kernel.split(" and ")[-1])), chain(*lines)))
     last = "Put that in." if len(found) == 1 else "Put those in."
     return [*steps, Step(say(last), chain(asked, combined(values), formula))]
 

@@ -9,6 +9,7 @@ from symbayes.algebra.arithmetic import product_of
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions
 from symbayes.algebra.integrals import Unworkable, tidy
+from symbayes.algebra.integrals.kernel import kernel_of
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Fact, Facts
 from symbayes.derivation.builder import Builder, integrating, unsolved
@@ -16,6 +17,7 @@ from symbayes.derivation.step import under
 from symbayes.distributions.comparison import same_density
 from symbayes.distributions.conditioning import conditioned, with_posterior_as_law
 from symbayes.distributions.distribution import Distribution
+from symbayes.distributions.expectation import strongest
 from symbayes.distributions.laws import fails_at_few_points, law_of
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.moments import Moments
@@ -24,16 +26,19 @@ from symbayes.distributions.space import Space, as_quantity, lattice_of
 from symbayes.inference.answer import Answer
 from symbayes.model.families import densities
 from symbayes.model.families.law import Law
+from symbayes.syntax.chances import both, conjuncts, negated
 from symbayes.syntax.printing.runs import DOTS
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import (
     ONE,
+    ZERO,
     Alias,
     Call,
     Choice,
     Group,
     Logic,
     Name,
+    Node,
     Operator,
     Rel,
     call,
@@ -57,7 +62,7 @@ def law(work: Builder, asked: Operator, space: Space) -> Answer:
     if found.table:
         return Answer(written, Operator("Law", asked.args, asked.given), table=found.table, law=own)
     assert own.density is not None
-    return Answer(written, equal(label, on_support(own.density, (*own.support, *own.wholeness))), law=own)
+    return Answer(written, equal(label, _within(own.density, (*own.support, *own.wholeness), space.facts)), law=own)
 
 
 def distribution_of(work: Builder, asked: Operator, space: Space) -> tuple[Moments, Distribution]:
@@ -140,12 +145,15 @@ def _by_factorising(work: Builder, asked: Operator, formulas: Expr, space: Space
     facts = space.facts.plus(inner.needs)
     regions = Regions((*points, *space.points), facts, dense)
     if _is_product(regions.cases(joint), points, facts):
-        reason = "That is a product of one factor for each, on a region that is a product too. So they are independent."
+        factors = _factors(next(each.value for each in regions.cases(joint) if each.value != 0), points, facts)
+        which = say(": {}", listed(work.context.neat(each, facts) for each in factors)) if factors else ()
+        reason = say("Up to a constant, that is a product of one factor for each{}.", which)
+        reason = say("{} Its region is a product too, so they are independent.", reason)
     else:
         marginals = product_of(*(Moments(inner, space).density((each,)) for each in equations))
         if not same_density(joint, marginals, regions):
             raise unsolved("Their joint law was not shown to be the product of their own.")
-        reason = "The joint law is the product of their own, so they are independent."
+        reason = say("The joint law is the product of their own, so they are independent.")
     inner.needs = [
         fact for fact in inner.needs if not any(fails_at_few_points(fact, each, space.facts) for each in dense)
     ]
@@ -153,7 +161,24 @@ def _by_factorising(work: Builder, asked: Operator, formulas: Expr, space: Space
         raise unsolved("Their joint law was found only where {}.", listed(inner.conditions()))
     inner.steps = list(under(tuple(call("integer", Name(fact.expr.name)) for fact in whole), inner.steps))
     work.merge(inner, space.facts)
-    work.step(say(reason), asked)
+    work.step(reason, asked)
+
+
+def _factors(density: Expr, points: list[Expr], facts: Facts) -> list[Expr]:
+    """One in each point alone, if they stand apart as it is written."""
+    shapes = [kernel_of(density, point, facts).shape for point in points]
+    return shapes if all(len(symbols_of(each) & {*points}) == 1 for each in shapes) else []
+
+
+def _within(density: Node, support: tuple[Node, ...], facts: Facts) -> Node:
+    """One list of cases, each with the whole of its range."""
+    if not (isinstance(density, Choice) and support):
+        return on_support(density, support)
+    own = conjuncts(density.condition)
+    if density.otherwise == ZERO or own[1:] or len(support) > 2:
+        return on_support(density, support)
+    rest = tuple(strongest((*support, negated(own[0])), facts))
+    return Choice(density.then, both(strongest((*support, *own), facts)), _within(density.otherwise, rest, facts))
 
 
 def _is_product(cases: list[Case], points: list[Expr], facts: Facts) -> bool:

@@ -13,10 +13,11 @@ from symbayes.algebra.signs import Fact, Facts, essential, sign
 from symbayes.algebra.textbook import relation_of
 from symbayes.derivation.builder import Builder, NoAnswer, unsolved
 from symbayes.derivation.result import Status
-from symbayes.derivation.step import under
+from symbayes.derivation.step import Step, Table, under
 from symbayes.distributions.distribution import bounds_of
 from symbayes.distributions.pieces import POINT, Piece, Row, pieces_of
 from symbayes.model.families.law import Law
+from symbayes.syntax.decimals import decimal
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Name, Node, call
 from symbayes.syntax.walk import names
@@ -26,6 +27,9 @@ class Peak(NamedTuple):
     place: Expr
     height: Expr
     ties: estimation.Ties | None = None  # all the places of this height in its piece
+
+
+_MOST_ROWS = 13
 
 
 class NoFormula(Exception):
@@ -38,7 +42,13 @@ class NoFormula(Exception):
 
 def mode_in(work: Builder, rows: Sequence[Row], facts: Facts) -> Expr:
     """Of a table."""
-    work.step(say("Compare the probabilities of its values."))
+
+    def cells(row: Row) -> tuple[Prose, Prose]:
+        is_long = row.mass.is_Rational and row.mass.q > 1000
+        return (work.context.tree(row.value),), (decimal(float(row.mass)) if is_long else work.context.neat(row.mass),)
+
+    table = Table((("value",), ("probability",)), tuple(map(cells, rows))) if len(rows) <= _MOST_ROWS else None
+    work.add(Step(say("Compare the probabilities of its values."), figure=table))
     return _highest(work, [Peak(*row) for row in rows], facts, "probability")
 
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from symbayes.algebra.integrals import Diverges, Unworkable
+from symbayes.derivation.context import context_of
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
+from symbayes.distributions.working.deriving import by_heavy_tail
 from symbayes.errors import LimitError, SymbayesError
 from symbayes.model.premises import Kind, Premise
 from symbayes.model.problem import Find, Problem
@@ -48,6 +50,8 @@ def _solve(problem: Problem, goal: Find) -> Solution:
     except Diverges as why:
         result = Result("", Status.UNDEFINED, goal.asked, reason=say("It has no value: {}.", str(why)))
         steps = [Step(say("{} has no value: {}.", goal.asked, str(why)))]
+        if space and (heavy := by_heavy_tail(context_of(problem), goal.asked)):
+            result, steps = replace(result, reason=say("It does not exist: its integral diverges.")), [heavy]
     except LimitError as refusal:
         raise LimitError(f"{refusal} {prose_text(_hint(space, goal) if space else ())}".strip()) from None
     except (Unworkable, Undefined) as why:

@@ -21,6 +21,7 @@ from symbayes.syntax.chances import Events, chance, conjuncts
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import Prose
 from symbayes.syntax.tree import Node, Operator, equal
+from symbayes.syntax.walk import names
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,18 @@ class KnowledgeBase:
     @cached_property
     def _second_description(self) -> CredalSet | None:
         return next(self._descriptions, None)
+
+    @cached_property
+    def earlier(self) -> set[Hashable]:
+        """The keys of the probabilities of plain events that earlier goals find."""
+        space = self.space
+        goals = [goal.nodes[0] for goal in space.problem.contents.goals if goal.kind == "find"]
+        before = goals[: goals.index(space.asked)] if space.asked in goals else []
+        chances = (each for each in before if isinstance(each, Operator) and each.name == "P")
+        return {self.key(each) for each in chances if {*names(each)} <= {*space.events}}
+
+    def is_at_hand(self, operator: Operator) -> bool:
+        return self.is_stated(operator) or self.key(operator) in self.earlier
 
     def _envelope(self, formula: Node) -> Envelope:
         """By the second description too, where the first gives neither a value nor bounds."""

@@ -10,9 +10,10 @@ from symbayes.proofs.orienting import orient_equations
 from symbayes.proofs.polynomials import key
 from symbayes.proofs.rewriting import Move, Moves, Rewriter, reverse, steps_of
 from symbayes.proofs.rules import RANKED, SIMPLIFYING, assumed, below, cases, events, moments, sums
+from symbayes.proofs.rules.independence import independent_product
 from symbayes.proofs.rules.rule import RewriteRule
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Node, Operator, Reduction, Values
+from symbayes.syntax.tree import Call, Node, Operator, Reduction, Values
 from symbayes.syntax.walk import has_operator, names
 
 _AXIOMS = (events.certainty, events.additivity, events.joined, cases.marginal)
@@ -69,6 +70,8 @@ def _restated(path: Moves) -> RewriteRule | None:
     only = _only_move(path)
     if not only or len(only.rewrites) > 1 or only.rule not in RANKED:
         return None
+    if only.rule == independent_product and any(each.name == "exp" for each in subtrees(Call, only.before)):
+        return None  # a generating function is first a product of exponentials
     is_nested = any(has_operator(arg) for each in subtrees(Operator, only.before) for arg in each.args)
     if is_nested and only.rule in (moments.linearity, moments.scaled_variance):  # the rule applied, as to X - E[X]
         return None

@@ -11,9 +11,10 @@ from symbayes.proofs.nonnegativity import Certificate, branches, by_inspection, 
 from symbayes.proofs.polynomials import collected, key, look, polynomial, same
 from symbayes.proofs.rewriting import Move, Moves, Rewriter, is_backward, opened, reverse
 from symbayes.proofs.rules import conditioning, moments
-from symbayes.syntax.chances import both
+from symbayes.syntax.chances import both, negated
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import (
+    ONE,
     TWO,
     ZERO,
     Add,
@@ -39,6 +40,8 @@ _LINEAR = (None, moments.expanded, moments.linearity)
 
 def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS) -> list[Step] | None:
     gap, strict = gap_of(claim), claim.ops[0] in "<>"
+    if steps := _by_complement(claim, rewriter):
+        return steps
     for found in CertificateSearch(gap, rewriter, strict).certificates():
         if (found.strict or not strict) and (steps := _concluded(claim, found, rewriter)):
             return steps
@@ -47,6 +50,16 @@ def prove_inequality(claim: Rel, rewriter: Rewriter, splits: int = _MOST_SPLITS)
     ways = (_of_size, _by_branches, _by_squaring)
     split = next(filter(None, (way(claim, rewriter, splits - 1) for way in ways)), None)
     return split or _by_logarithms(claim, rewriter)
+
+
+def _by_complement(claim: Rel, rewriter: Rewriter) -> list[Step] | None:
+    """A lower bound on the probability of a comparison, from the upper bound on that of its opposite."""
+    match sides_of(claim):
+        case Add((one, Neg(bound))), Operator("P", (Rel(_, (_,)) as event,), given) if one == ONE:
+            opposite = relation(Operator("P", (negated(event),), given), claim.ops[0].replace(">", "<"), bound)
+            proof = prove_inequality(opposite, rewriter, 0)
+            return proof and [*proof, Step(say("Take the complement."), claim)]
+    return None
 
 
 def _concluded(claim: Rel, found: Certificate, rewriter: Rewriter) -> list[Step] | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import TypeAlias
 
 from symbayes.algebra.integrals import Diverges, Unworkable
@@ -22,6 +22,7 @@ from symbayes.model.continuity import continuous_variables, discrete_variables
 from symbayes.model.families.claimed import in_letter, readings_of
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
+from symbayes.model.families.tables import rows_of
 from symbayes.model.letters import unused
 from symbayes.model.problem import Problem, Prove
 from symbayes.model.questions import is_about_model
@@ -29,7 +30,7 @@ from symbayes.model.symbols import Role
 from symbayes.proofs.closed_forms import Ask, by_values
 from symbayes.proofs.prover import UNDECIDED, unsolved, verdict
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Call, Logic, Name, Node, Operator, Rel, call, equal, multiply, node, relation
+from symbayes.syntax.tree import ZERO, Call, Logic, Name, Node, Operator, Rel, call, equal, multiply, node, relation
 from symbayes.syntax.walk import names, substitute
 
 Consequences: TypeAlias = Callable[[Operator, Law, Context], Iterable[Node]]
@@ -97,6 +98,14 @@ def _consequences_of_law(subject: Operator, claimed: Law, context: Context) -> I
                 yield equal(Operator(name, (asked,), subject.given), context.neat(found.value, facts))
 
 
+def _cells(problem: Problem, claim: Operator) -> Iterator[Node]:
+    """That a cell of a joint table is the product of its margins, for a few cells, the empty ones first."""
+    for law in (each for each in problem.laws if each.variables == claim.args and not claim.given):
+        for cell, _ in sorted(rows_of(law), key=lambda row: row[1] != ZERO)[:3]:
+            events = tuple(map(equal, law.variables, cell))
+            yield equal(Operator("P", events), multiply(Operator("P", (each,)) for each in events))
+
+
 def _independent(
     problem: Problem, goal: Prove, claim: Operator, ask: Ask, settle: Callable[[Node], Solution]
 ) -> Solution:
@@ -134,7 +143,7 @@ def _independent(
     rules = (*moments, *[whole] * bool(pairs[1:]), *chances)
     if any(not isinstance(problem.defined(each), Rel | Logic) for each in claim.given):
         rules = tuple(_given(rule, point) for rule in rules[:2] for point in _POINTS[:2])
-    return refuted_by(problem, goal, rules, ask) or left_open(goal, found)
+    return refuted_by(problem, goal, chain(_cells(problem, claim), rules), ask) or left_open(goal, found)
 
 
 def _given(claim: Node, value: Node) -> Node:

@@ -88,7 +88,7 @@ def engines(
                 return
             by_values = partial(proofs.by_values, problem, goal, partial(ask, problem))
             by_rules = partial(_by_rules, problem, goal, by_values)
-            prefers_values = problem.network or problem.tables or problem.model
+            prefers_values = problem.network or problem.tables or problem.model or _gives_numbers(problem)
             yield from (by_values, by_rules) if prefers_values else (by_rules, by_values)
             yield from [partial(proofs.by_information, problem, goal, ask)] * has_logarithmic_sum(goal.claim)
 
@@ -178,6 +178,13 @@ def _reads_a_law(problem: Problem, asked: Node) -> bool:
     else:
         is_long = bool(long) and not any(each.name == "P" or each.given for each in operators)
     return has_point or is_central or has_statistic or is_long or any(each.name == "pdf" for each in operators)
+
+
+def _gives_numbers(problem: Problem) -> bool:
+    """Whether its facts are several probabilities, each with its number."""
+    sides = [fact.terms for fact in problem.facts if isinstance(fact, Rel) and fact.ops == ("=",)]
+    chances = [number for of, number in sides if isinstance(of, Operator) and of.name == "P"]
+    return len(problem.facts) == len(chances) > 2 and not names(*chances) and not any(map(has_operator, chances))
 
 
 def _by_rules(problem: Problem, goal: Prove, by_values: Engine) -> Solution:

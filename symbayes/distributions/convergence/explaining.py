@@ -26,6 +26,7 @@ from symbayes.derivation.step import Step
 from symbayes.distributions.convergence.approximation import Approximation
 from symbayes.distributions.distribution import bounds_of
 from symbayes.distributions.integration import probability
+from symbayes.distributions.moments import Moments
 from symbayes.distributions.working.quoting import weighed
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import listed, say
@@ -44,7 +45,7 @@ from symbayes.syntax.tree import (
     relation,
     tends,
 )
-from symbayes.syntax.walk import mentions, names, substitute
+from symbayes.syntax.walk import mentions, substitute
 
 _NO_EXTREME = "it is no scaled extreme with a plain distribution function"
 _ROUGH = (sympy.Abs, sympy.Min, sympy.Max, sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.sign)
@@ -102,6 +103,8 @@ def _by_delta_method(expr: Expr, forms: Mapping[Expr, Expr], within: Approximati
     function = function.as_independent(*centres, as_Add=True)[1]
     if not centres or function.has(*_ROUGH) or (len(centres) == 1 and not function.diff(*centres).has(*centres)):
         return None
+    if len(centres) == 1 and not factored(function / (next(iter(centres)) - sum(centres.values())) ** 2).has(*centres):
+        return None  # a square is its own Taylor series
     if any(function.diff(*by).xreplace(centres).has(sympy.zoo, sympy.nan) for u in centres for by in ([u], [u, u])):
         return None
     tree, variables = within.context.tree, tuple(Name(each.name) for each in centres)
@@ -139,7 +142,7 @@ def of_extreme(within: Approximation, formula: Node, expr: Expr, limit: Law | No
     """A book's steps to the limit law of a scaled least or greatest observation. Raises Unworkable for any other."""
     space, tree, held = within.space, within.context.tree, sympy.Dummy(real=True)
     extreme, *others = space.statistics_in(expr) or [expr]
-    if others or not (is_aggregate(extreme, "min", "max") and limit and limit.is_named):
+    if others or not (is_aggregate(extreme, "min", "max") and limit):
         raise Unworkable(_NO_EXTREME)
     (law, *_), line = space.laws_in(extreme), outside_sums(expr, {extreme: held})
     is_plain = extreme.body == to_sympy(law.variable) and law.span and not mentions(law.written, [law.span.index])
@@ -180,24 +183,27 @@ def _tail(law: Law, op: str, point: Expr, facts: Facts) -> tuple[Expr, Range]:
 
 
 def by_chebyshev(within: Approximation, formula: Node, expr: Expr, limit: Node) -> list[Step]:
-    """The weak law of large numbers, where that is the question: only a mean and a variance are given."""
-    if not (is_aggregate(expr, "mean") and len(laws := within.space.laws_in(expr)) == 1):
+    """The weak law of large numbers, where that is the question: for one variable, or given only two moments."""
+    laws = within.space.laws_in(expr)
+    if len(laws) != 1 or (laws[0].span and (laws[0].density or not is_aggregate(expr, "mean"))):
         return []
-    (law,) = laws
-    if law.density or not {"mean", "var"} <= law.parameters.keys() or expr.body != to_sympy(law.variable):
-        return []
-    variance, n, margin = law.parameters["var"], within.context.tree(expr.size), within.context.fresh("epsilon", "c")
-    if limit != law.parameters["mean"] or mentions(variance, names(law.variable)[1:]):
+    context, margin = within.context, within.context.fresh("epsilon", "c")
+    try:
+        moments = Moments(work := within.work.branch(), replace(within.space, facts=within.facts))
+        mean, variance = moments.by_short_road(formula), moments.by_short_road(formula, formula)
+        if work.needs or mean != to_sympy(limit) or Expander(within.n, within.facts).finite(variance) != 0:
+            return []
+    except Unworkable:
         return []
     chance = Operator("P", (relation(call("abs", formula - limit), ">=", margin),))
-    spread = Operator("Var", (formula,))
-    bound = Rel((chance, spread / margin**2, variance / (n * margin**2)), ("<=", "="))
+    ratio = context.neat(variance / to_sympy(margin) ** 2)
+    bound = Rel((chance, Operator("Var", (formula,)) / margin**2, ratio), ("<=", "="))
     positive = relation(margin, ">", 0)
+    last = say("That tends to 0 as {} grows, which is convergence in probability.", context.tree(within.n))
     return [
-        Step(say("Expectation is linear."), equal(Operator("E", (formula,)), limit)),
-        Step(say("Variances of independent terms add."), equal(spread, n * variance / n**2, variance / n)),
+        *work.steps,
         Step(say("By Chebyshev's inequality, for any {}:", positive), bound, (positive,)),
-        Step(say("That tends to 0 as {} grows, which is convergence in probability.", n), tends(formula, limit)),
+        Step(last, tends(formula, limit)),
     ]
 
 
@@ -211,7 +217,10 @@ def in_sample_means(within: Approximation, formula: Node) -> list[Step]:
         return []
     expanded = canonical_in_sums(expr, within.facts)
     means = {each: each.size * each.taking("mean", each.body) for each in statistics_in(expanded) if each.op == "sum"}
-    terms = (factored(each) for each in sympy.Add.make_args(sympy.expand_mul(outside_sums(expanded, means))))
-    shown = within.context.tree(sympy.Add(*terms))
+    terms = [factored(each) for each in sympy.Add.make_args(sympy.expand_mul(outside_sums(expanded, means)))]
+    scales = [outside_sums(each, dict.fromkeys(statistics_in(each), sympy.S.One)) for each in terms]
+    common = min(scales, key=lambda each: each.could_extract_minus_sign())
+    common = common if all(factored(each / common) in (1, -1) for each in scales) else sympy.S.One
+    shown = within.context.tree(common) * within.context.tree(sympy.Add(*(factored(each / common) for each in terms)))
     is_short = size(to_sympy(shown)) <= 3 * size(expr)
     return [Step(say("Write it in those means."), equal(formula, shown))] * is_short

@@ -11,14 +11,16 @@ from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
 from symbayes.algebra.expansions import small
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.signs import sign
+from symbayes.derivation.builder import chain
 from symbayes.derivation.step import Cue, Step
 from symbayes.distributions.convergence.approximation import Approximation, Statistic, normal_law
+from symbayes.distributions.expectation import quietly
 from symbayes.distributions.laws import law_of
 from symbayes.distributions.working.quoting import is_quotable, use
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import ZERO, Name, Node, call, equal, relation
+from symbayes.syntax.tree import ZERO, Mul, Name, Node, call, relation
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,19 +131,21 @@ def _covariance(first: Influence, second: Influence, within: Approximation) -> E
         return (second.level if gap.side == 1 else first.level) - first.level * second.level
     law, *others = within.space.laws_in(first.term)
     is_quoted = first == second and not others and first.term == to_sympy(law.variable) and is_quotable(law)
-    shown = len(within.work.steps)
-    both = within.mean(first.term * second.term)
+    product = first.term * second.term
+    space = replace(within.space, facts=within.facts)
+    both = quietly(within.work, product, space).value if is_quoted else within.mean(product)
     if is_quoted:
         both_of = say("{}.", use("mean and variance", law))
         alone = say("{}.", use("mean", law))
-        before = within.work.steps[:shown]
         quoted = partial(replace, reason=both_of, cue=Cue.QUOTES)
-        within.work.steps = [quoted(each) if each.reason == alone else each for each in before]
+        within.work.steps = [quoted(each) if each.reason == alone else each for each in within.work.steps]
     value = tidy(both - first.mean * second.mean, within.facts)
     if first.level is None and second.level is None:
         terms = dict.fromkeys(within.context.tree(each.term) for each in (first, second))
         label = within.space.label("Var" if first == second else "Cov", *terms)
         reason = "Subtract the square of the mean." if first == second else "Subtract the product of the means."
         said = both_of if is_quoted else say(reason)
-        within.work.step(said, equal(label, within.neat(value)))
+        means = [within.neat(each.mean) for each in (first, second)]
+        filled = within.neat(both) - (means[0] ** 2 if first == second else Mul(tuple(means)))
+        within.work.step(said, chain(label, *[filled] * (not is_quoted and ZERO not in means), within.neat(value)))
     return value

@@ -7,11 +7,12 @@ from functools import partial
 
 import sympy
 
+from symbayes.algebra.appearance import with_one_root
 from symbayes.algebra.bridge import Expr, to_sympy
 from symbayes.algebra.cases import Case
 from symbayes.algebra.expansions import Expander, bounded
 from symbayes.algebra.factoring import factored
-from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, tidy
+from symbayes.algebra.integrals import Diverges, Unworkable, fact_of, given, tidy
 from symbayes.algebra.integrals.kernel import ONE, ZERO, kernel_of
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.logarithms import log_of
@@ -22,11 +23,12 @@ from symbayes.distributions.distribution import of_density
 from symbayes.distributions.integration import expectation
 from symbayes.distributions.naming import family_of, specialised
 from symbayes.distributions.recognition import by_generating_function
+from symbayes.distributions.working.quoting import as_one_power
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.printing.runs import DOTS
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import Call, Name, Node, call, equal
+from symbayes.syntax.tree import Call, Name, Node, call, equal, node
 from symbayes.syntax.walk import substitute
 
 
@@ -78,7 +80,10 @@ class _Sequence:
             except (Diverges, Unworkable):
                 mean, variance = slots.get("loc", ZERO), slots.get("scale", ONE) ** 2
             scale = expander.size(expander.leading(variance).order / 2)
-            yield (ZERO if expander.limit(mean / scale).order == 0 else mean), scale
+            centre = ZERO if expander.limit(mean / scale).order == 0 else mean
+            if centre != 0 and (variance / scale**2).is_Rational:
+                scale = sympy.sqrt(variance)
+            yield centre, scale
         yield ZERO, ONE
 
     def sharp(self) -> Expr:
@@ -97,12 +102,14 @@ class _Sequence:
     def _standard(self, centre: Expr, scale: Expr) -> Node:
         tree = self.within.context.tree
         moved = tree(self.shown) - self.within.neat(centre)
-        return tree(1 / scale) * moved if scale.as_numer_denom()[0] == 1 else moved / tree(scale)
+        return with_one_root(tree(1 / scale) * moved if scale.as_numer_denom()[0] == 1 else moved / tree(scale))
 
     def _by_generating_function(self, centre: Expr, scale: Expr) -> Expr:
         within, t = self.within, self.within.space.point(Name("T"))
         found = expectation(sympy.exp(t * self.x), self.law, within.facts)
-        function = found.value.xreplace({t: t / scale}) * sympy.exp(-t * centre / scale)
+        near_zero = given(within.facts, *found.conditions)
+        own = to_sympy(as_one_power(within.context, within.context.tree(found.value), t, near_zero))
+        function = own.xreplace({t: t / scale}) * sympy.exp(-t * centre / scale)
         expander = Expander(within.n, within.facts)
         for fact in map(fact_of, found.conditions):
             gap = expander.leading(fact.expr.xreplace({t: t / scale})).coefficient
@@ -123,8 +130,9 @@ class _Sequence:
         within.work.prefer(needs, within.space.facts)
         standard = self._standard(centre, scale)
         reason = "For {} near 0, the moment generating function of {} is {}. {} it tends to {}."
+        end = call("exp", within.neat(limit.exp)) if isinstance(limit, sympy.exp) else within.neat(limit)
         written, how = self._on_the_way(function, limit)
-        within.work.step(say(reason, Name(t.name), standard, written, how, within.neat(limit)))
+        within.work.step(say(reason, Name(t.name), standard, written, how, end))
         within.work.step(
             say("That is the generating function of the limit, by the continuity theorem."),
             within.claim(standard, family or ZERO),
@@ -152,6 +160,8 @@ class _Sequence:
         within, law = self.within, build_law(family, (Name("_x"),))
         if not law.discrete:
             within.work.prefer((fact for each in law.ranges for fact in facts_in(each)), within.space.facts)
+        if family.name == "Normal" and law.parameters["mu"] == node(0) and "var" in law.parameters:
+            return within.normal(to_sympy(law.parameters["var"]))
         return within.variable(family, "Z" if family.name == "Normal" else "W")
 
     def _by_density(self, centre: Expr, scale: Expr) -> Expr:

@@ -45,6 +45,7 @@ def _with_words(found: Mean, expr: Expr, law: Law, value: Node, space: Space) ->
         how = say("Use the law of total probability, over {}", listed(parents) or "the posterior")
         if rest == 1 and found.kernel and not (found.written or names(value)):
             found = replace(found, written=(space.label("E", space.shown(observed(space, law, value)[1])),))
+            how = say("{}. {}", how, found.how)
         return replace(found, how=how, moment=None)
     others = space.laws_in(rest)
     if others and is_event(rest) and law not in space.ancestors(others) and (label := label_of(rest, space)):

@@ -13,7 +13,7 @@ from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.derivation.builder import Builder, undefined
 from symbayes.distributions.expectation import Mean, expect, has_random_count, is_event, label_of, note, quietly
-from symbayes.distributions.integration import Integrated
+from symbayes.distributions.integration import Integrated, multiplied_out
 from symbayes.distributions.joint import whole_integral
 from symbayes.distributions.rules.existence import require_integrable
 from symbayes.distributions.space import PointMass, Space, dense_points, is_chain
@@ -204,7 +204,8 @@ def _in_stages(work: Builder, expr: Expr, first: list[Law], space: Space) -> Mea
             )
     inner.needs = [fact for fact in inner.needs if not outer.is_random(fact.expr)]
     work.merge(inner, space.facts)
-    last = expect(work, value, replace(outer, facts=outer.facts.plus(inner.needs)))
+    body = multiplied_out(value) if value.has(sympy.exp) else value
+    last = expect(work, body, replace(outer, facts=outer.facts.plus(inner.needs)))
     if not outer.is_random(value):
         return replace(last, how=say("That is free of {}, so by the tower rule it is the mean", listed(held)))
     mean = () if value.has(sympy.Piecewise) or space.joint else (space.label("E", within.shown(value)),)

@@ -10,22 +10,23 @@ from symbayes.algebra.bridge import Expr, piecewise, settled, symbols_of, to_sym
 from symbayes.algebra.integrals import Diverges, Unworkable, tidy
 from symbayes.algebra.integrals.kernel import spread
 from symbayes.algebra.integrals.kinks import comparisons_in
+from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Facts, follows, holds, is_integer
 from symbayes.derivation.builder import Builder
-from symbayes.distributions.distribution import bounds_of
 from symbayes.distributions.expectation import Mean, expect, is_event, note
 from symbayes.distributions.integration import Domain, Moment, expectation, over_event, summing
 from symbayes.distributions.likelihood import on_support
 from symbayes.distributions.rules.existence import require_integrable
 from symbayes.distributions.space import Space, terms_of
-from symbayes.distributions.working.quoting import quotation, times, weighed
+from symbayes.distributions.working.quoting import in_two_moments, quotation
 from symbayes.distributions.working.standardising import range_in, standardised, standardised_size
 from symbayes.model.families.law import Law
 from symbayes.model.families.tables import Row, rows_of
 from symbayes.model.symbols import components
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Add, Mul, Neg, Node, Operator, add, node, relation
+from symbayes.syntax.relations import closed
+from symbayes.syntax.tree import Add, Mul, Node, Operator, add, equal, node, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 ZERO, ONE = sympy.S.Zero, sympy.S.One
@@ -47,7 +48,7 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
     found = expectation(expr, law, space.facts)
     work.require(found.conditions, space.facts)
     if quoted := quotation(expr, law):
-        return Mean(found.value, quoted, _in_two_moments(expr, law, space), found.kernel)
+        return Mean(found.value, quoted, in_two_moments(expr, law, space), found.kernel)
     if law.variables[1:] and (rows := rows_of(law)):
         return _over_cells(expr, law, rows, found, space)
     is_plain = not (law.variables[1:] or found.value.has(sympy.Piecewise) or law.listed(law.variable))
@@ -61,11 +62,9 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
             return Mean(found.value, say(summing(law, part) + by_parts), (part,), found.kernel)
     single = relation(law.subject, "~", law.written) if law.is_named else law.subject
     over = "the law of one observation" if law.span else single
-    by = (
-        ", as given"
-        if law.density is None
-        else f", by {found.kernel}" * (found.kernel.split(" and ")[-1] not in _PLAIN)
-    )
+    kernel = found.kernel.split(" and ")[-1]
+    is_plain = kernel in _PLAIN or (law.written.name == "Exponential" and not found.value.has(sympy.gamma, sympy.pi))
+    by = ", as given" if law.density is None else f", by {kernel}" * (not is_plain)
     how = say("Average over {}{}", over, by)
     if law.density and found.iterated:
         verb = "Sum" if law.discrete else "Integrate"
@@ -75,56 +74,43 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
         how = say(summing(law, None))
     written = () if isinstance(found.written, Operator) else (found.written,)
     if law.discrete and is_event(expr) and [type(each) for each in comparisons_in(expr)] == [sympy.Eq]:
-        how, written = say("Read it from the mass function"), ()
+        how, written = say("Read it from the mass function"), _solved(expr, law, space)
     return Mean(found.value, how, written, found.kernel, found)
 
 
 def _marginal_mass(expr: Expr, law: Law, space: Space) -> Mean | None:
-    """P(X = x) under a joint mass function of two variables: its sum over the other."""
-    tests, tree = list(comparisons_in(expr)), space.context.tree
-    if not (is_event(expr) and expr.is_Piecewise and len(law.variables) == 2 and law.density and not law.span):
+    """P(X = x) or P(X = x, Y = y) under a joint mass function: its sum over the variables that are left."""
+    factors, tree = sympy.Mul.make_args(expr), space.context.tree
+    tests = [test for each in factors if is_event(each) for test in sympy.And.make_args(each.args[0].cond)]
+    if not (is_event(expr) and law.density and all(isinstance(each, sympy.Eq) for each in tests)) or law.span:
         return None
-    if len(tests) != 1 or expr.args[0].cond != tests[0] or not isinstance(tests[0], sympy.Eq):
+    pairs = [sorted(each.args, key=space.is_random) for each in tests]
+    at = {tree(x): tree(value) for value, x in pairs if is_integer(value, space.facts) and not space.is_random(value)}
+    others = tuple(each for each in law.variables if each not in at)
+    if len(at) < len(tests) or not at.keys() <= {*law.variables} or others[1:] or any(map(law.listed, law.variables)):
         return None
-    value, x = sorted(tests[0].args, key=space.is_random)
-    if tree(x) not in law.variables or space.is_random(value) or not is_integer(value, space.facts):
-        return None
-    (other,), at = (each for each in law.variables if each != tree(x)), {tree(x): tree(value)}
     whole = Domain(law.variables, law.support, frozenset(law.variables), space.facts)
-    where = whole.range(tree(x), [other])
-    if where.restriction != 1 or where.values or any(law.listed(each) for each in law.variables):
-        return None
-    bounds = [substitute(each, at) for each in bounds_of(space.context, tree(x), where)]
-    if value.is_number and not all(follows(each, space.facts) for each in bounds):
-        return None
+    bounds = [substitute(closed(each), at) for each in whole.without(others) if mentions(each, names(*at))]
     bounds = [each for each in bounds if not follows(each, space.facts)]
+    if not all(map(names, bounds)) or any(closed(each) != each for each in law.support):
+        return None
     facts, mass = space.facts.plus(Facts.of(bounds).all), substitute(law.density, at)
-    row = tuple(substitute(each, at) for each in law.support if mentions(each, names(other)))
-    found = Domain((other,), row, frozenset([other]), facts).integral(to_sympy(mass), mass, (other,))
+    row = tuple(substitute(each, at) for each in law.support if mentions(each, names(*others)))
+    found = Domain(others, row, frozenset(others), facts).integral(to_sympy(mass), mass, others)
     if any(not holds(fact, facts) for fact in found.conditions):
         return None
     total = piecewise((found.value, sympy.And(*map(to_sympy, bounds))), (ZERO, sympy.true))
-    written = (on_support(found.written, tuple(bounds)),)
-    return Mean(total, say("Sum {} out of the joint mass function", other), written, found.kernel)
+    how = say("Sum {} out of the joint mass function", *others) if others else say("Read it from the mass function")
+    return Mean(total, how, (on_support(found.written, tuple(bounds)),) * bool(others), found.kernel)
 
 
-def _in_two_moments(expr: Expr, law: Law, space: Space) -> tuple[Node, ...]:
-    """A quadratic's mean in E[X] and Var(X), and with their values."""
-    x = to_sympy(law.variable)
-    if expr.is_polynomial(x) and sympy.degree(expr, x) == 1 and expr != x:
-        slope, shift = map(space.shown, sympy.Poly(expr, x).all_coeffs())
-        return (weighed(slope, space.label("E", law.variable)) + shift,)
-    if not expr.is_polynomial(x) or sympy.degree(expr, x) != 2 or space.given:
+def _solved(event: Expr, law: Law, space: Space) -> tuple[Node, ...]:
+    """P(X = n − t), for the event that n − X = t."""
+    (test,), x = comparisons_in(event), to_sympy(law.variable)
+    if x in test.args or not event.is_Piecewise or event.args[0].cond != test or law.variables[1:]:
         return ()
-    first, second = (expectation(x**k, law, space.facts).value for k in (1, 2))
-    a, b, c = map(space.shown, sympy.Poly(expr, x).all_coeffs())
-
-    def combined(mean: Node, variance: Node) -> Node:
-        terms = times(a, variance + (mean if mean == node(0) else mean**2)), times(b, mean), c
-        return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
-
-    labels = (space.label(name, law.variable) for name in ("E", "Var"))
-    return combined(*labels), combined(space.shown(first), space.shown(second - first**2))
+    slope = slope_of(gap := test.lhs - test.rhs, x)
+    return (space.label("P", equal(law.variable, space.shown(x - gap / slope))),) if slope in (1, -1) else ()
 
 
 def _over_cells(expr: Expr, law: Law, rows: list[Row], found: Moment, space: Space) -> Mean:
@@ -143,7 +129,8 @@ def _over_cells(expr: Expr, law: Law, rows: list[Row], found: Moment, space: Spa
         how, written = "Add up the cells of the table that are in the event", add(cells.get(ONE, ()))
     else:
         how = "Weigh each value by the total of the table's cells that give it"
-        written = add(Mul((space.shown(value), add(masses))) for value, masses in cells.items())
+        rising = sorted(cells, key=sympy.default_sort_key)
+        written = add(Mul((space.shown(value), add(cells[value]))) for value in rising)
     return Mean(found.value, say(how), (written,) * isinstance(written, Add | Mul), found.kernel)
 
 

@@ -1,11 +1,12 @@
 """Rules that go through the law of a statistic."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy
 
 from symbayes.algebra.bridge import Expr, symbols_of, to_sympy
-from symbayes.algebra.integrals import tidy
+from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.statistics import is_aggregate
 from symbayes.algebra.sums import outside_sums
 from symbayes.derivation.builder import Builder
@@ -15,6 +16,7 @@ from symbayes.distributions.normal_samples import spread_of
 from symbayes.distributions.order_laws import given_extreme
 from symbayes.distributions.reduction import require_elements
 from symbayes.distributions.rules.independence import by_independence, by_linearity
+from symbayes.distributions.rules.transformation import by_single_variables
 from symbayes.distributions.space import Space
 from symbayes.distributions.statistic_laws import in_spread, law_of_statistic, one_linear_form
 from symbayes.syntax.prose import say
@@ -53,6 +55,11 @@ def by_extreme(work: Builder, expr: Expr, space: Space) -> Mean | None:
             and statistic.body == to_sympy(law.variable)
             and not (others or law.discrete)
         ):
+            if len(ends := space.statistics_in(expr)) == 2 and all(is_aggregate(each, "min", "max") for each in ends):
+                with suppress(Unworkable):  # their joint density is the shorter road
+                    if both := by_single_variables(attempt := work.branch(), expr, space):
+                        work.merge(attempt, space.facts)
+                        return both
             found = law_of_statistic(work, statistic, space)
             body, rest = given_extreme(work, expr, statistic, found, space)
             inner = space.without([law])

@@ -135,6 +135,9 @@ def _by_jacobian(done: Reduced, masses: Sequence[Expr]) -> Mean | None:
     how = "The inverse is {}, with the Jacobian {}. Take the joint density there, times {}"
     written = multiply((*densities, tree(jacobian)))
     words = say(how, listed(solved.values()), determinant, call("abs", letter))
+    if first.is_Symbol or second.is_Symbol:  # which leaves one derivative
+        how = "The inverse is {}, with the Jacobian {}. Take the joint density there"
+        words = say(how + ", times that" * (jacobian != 1), listed(solved.values()), tree(jacobian))
     return Mean(sympy.S.Zero, words, (written,), "a change of variable")
 
 
@@ -184,7 +187,8 @@ def by_single_variables(work: Builder, expr: Expr, space: Space) -> Mean | None:
     if not (space.statistics_in(expr) or has_vector) or space.joint:
         return None
     done = in_single_variables(work, expr, space)
-    return Mean(quietly(work, done.expr, done.space).value, say("Average over those laws"))
+    found = quietly(work, done.expr, done.space)
+    return found if found.moment and found.moment.iterated else Mean(found.value, say("Average over those laws"))
 
 
 def by_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
@@ -318,7 +322,7 @@ def _solved_for(work: Builder, done: Reduced, formula: Expr, value: Expr, law: L
     (mean,) = means.values()
     how = say("Put {} into the density", equal(done.shown(x), done.shown(value)))
     if done.expr.has(PointMass):
-        return Mean(total, say("Put the values into the joint density"))
+        return Mean(total, say("Start from the joint density"))
     if not (done.space.laws_in(done.expr) or law.variables[1:] or done.space.parents(law)):
         is_found = done.meanings and value.is_Symbol
         return Mean(total, say("Write out the density of that law"), cue=Cue.GATHERS) if is_found else Mean(total, how)

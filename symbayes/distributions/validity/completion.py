@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 
 from symbayes.derivation.result import Result, Solution
-from symbayes.derivation.step import Step, under
+from symbayes.derivation.step import Cue, Step, under
 from symbayes.distributions.validity.draw import Draw
 from symbayes.distributions.validity.totals import Repair, repaired
 from symbayes.errors import SymbayesError
@@ -109,15 +109,9 @@ def _repair(law: Law, problem: Problem, goal: Goal) -> Repair:
             raise SymbayesError(f"{plain(law.written)} is a law only where {plain(condition)}, and that may fail.")
     steps = [replace(step, claim=step.claim and substitute(step.claim, back)) for step in found.steps]
     if inferred:
-        steps.append(
-            Step(
-                say(
-                    "The formula given is a {} only where {}, so that is the range.",
-                    draw.noun,
-                    listed(chained(inferred)),
-                )
-            )
-        )
+        where = listed(chained(inferred))
+        reason = say("The formula given is a {} only where {}, so that is the range.", draw.noun, where)
+        steps.append(Step(reason, cue=Cue.ONCE))
     return Repair(found.constants, inferred, tuple(steps))
 
 

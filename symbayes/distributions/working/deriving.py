@@ -1,11 +1,14 @@
 """A mean or a variance under one law, derived from the definition with each move shown."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy
 
 from symbayes.algebra.bridge import Aggregate, Expr, names_in, to_sympy
-from symbayes.algebra.integrals import fact_of, tidy
+from symbayes.algebra.expansions import Expander
+from symbayes.algebra.integrals import Unworkable, fact_of, tidy
+from symbayes.algebra.integrals.kernel import kernel_of
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import slope_of
 from symbayes.algebra.signs import Facts
@@ -14,15 +17,17 @@ from symbayes.derivation.context import Context
 from symbayes.derivation.step import Step
 from symbayes.distributions.expectation import Mean, told
 from symbayes.distributions.integration import Moment, expectation
+from symbayes.distributions.space import Space
 from symbayes.distributions.working.integrals import integral_moves
 from symbayes.distributions.working.integrand import Integrand, Move
 from symbayes.distributions.working.kernels import to_kernel
-from symbayes.distributions.working.quoting import by_formula
+from symbayes.distributions.working.quoting import by_formula, in_two_moments, quotation
 from symbayes.distributions.working.series import falling, is_short, series_moves
 from symbayes.distributions.working.stretches import has_kink
 from symbayes.model.families.law import Law
 from symbayes.syntax.prose import Prose, say
 from symbayes.syntax.tree import Logic, Neg, Node, Operator, Reduction, Rel, add, equal
+from symbayes.syntax.walk import names
 
 _HIGHEST = 4  # degree of a polynomial that is taken term by term
 
@@ -40,6 +45,26 @@ def is_own_moment(operator: str, of: Node, law: Law) -> bool:
 def _definition(law: Law) -> str:
     verb = "sum over the values, each with its probability" if law.discrete else "integrate against the density"
     return f"By definition, {verb}"
+
+
+def by_heavy_tail(context: Context, asked: Node) -> Step | None:
+    """Why a mean or a variance under one density does not exist, where its upper tail is the cause."""
+    laws = [law for law in context.problem.laws if law.variables == getattr(asked, "args", ())]
+    if not (isinstance(asked, Operator) and asked.name in ("E", "Var") and laws) or asked.given:
+        return None
+    law, x = laws[0], to_sympy(context.fresh("x", "u"))
+    if law.discrete or law.density is None or context.problem.laws[1:]:
+        return None
+    body = x ** (1 + (asked.name == "Var")) * to_sympy(law.density, {law.variable: x})
+    with suppress(Unworkable):
+        expander = Expander(x, context.facts.assuming(x))
+        coefficient, order = expander.leading(body)
+        tail = coefficient * expander.size(order)
+        power = kernel_of(tail, x, expander.facts).degree
+        if range_of(law.variable, law.support, context.facts).high == sympy.oo and power.is_number and power >= -1:
+            reason = "For large {}, the integrand {} is close to {}, whose integral out to ∞ is infinite."
+            return Step(say(reason, context.tree(x), context.neat(body), context.neat(tail)))
+    return None
 
 
 def worked(context: Context, label: Node, moment: Moment, facts: Facts, opening: Prose = ()) -> list[Step]:
@@ -70,6 +95,10 @@ class Deriver:
             return [Step(say("As found above."), equal(label, self._shown(moment.value)))]
         if expr == to_sympy(self.law.variable) and (quoted := self._quoted(label, "mean", moment.value)):
             return quoted
+        if not (names(self.law.written) or self._is_short) and (reason := quotation(expr, self.law)):
+            lines = in_two_moments(expr, self.law, Space(self.context, (self.law,), self.facts))
+            if lines[1:]:
+                return [Step(say("{}.", reason), chain(label, *lines, self._shown(moment.value)))]
         if steps := worked(self.context, label, moment, self.facts, opening):
             return steps
         terms = self._terms(expr, moment)
@@ -108,12 +137,14 @@ class Deriver:
         last = Step(say("Subtract the square of the mean."), chain(label, *lines, value))
         return [*steps, *self.mean(second, x**2), last]
 
+    @property
+    def _is_short(self) -> bool:
+        where = range_of(self.law.variable, self.law.support, self.facts, self.law.discrete)
+        return self.law.discrete and is_short(self.law, where.low, where.high)
+
     def _quoted(self, label: Node, moment: str, value: Expr) -> list[Step]:
         """With numbers for its arguments, the question is to use the family's formula, and not to derive it."""
-        where = range_of(self.law.variable, self.law.support, self.facts, self.law.discrete)
-        if self.law.discrete and is_short(self.law, where.low, where.high):
-            return []
-        found = by_formula(self.context, self.law, moment)
+        found = None if self._is_short else by_formula(self.context, self.law, moment)
         return [Step(found[0], chain(label, *found[1], self._shown(value)))] if found else []
 
     def _is_derived_above(self, label: Node) -> bool:

@@ -52,8 +52,9 @@ def _by_standardising(of: Integrand, _: Kernel) -> Iterator[Move]:
     yield Move(reason, (of.over(of.tree(factor) * _phi(letter), letter, line),))
     if not factor.is_polynomial(z):
         shift = of.tree(tilt.exponent[z])
-        square = equal(shift * letter - letter**2 / 2, shift**2 / 2 - (letter - shift) ** 2 / 2)
-        outside = of.tree(tilt.constant) * call("exp", of.tree(tilt.exponent[z] ** 2 / 2))
+        half = of.tree(tilt.exponent[z] ** 2 / 2)
+        square = equal(shift * letter - letter**2 / 2, half - (letter - shift) ** 2 / 2)
+        outside = of.tree(tilt.constant) * call("exp", half)
         yield Move(
             say("Complete the square in the exponent: {}.", square),
             (outside * of.over(_phi(letter - shift), letter, line),),

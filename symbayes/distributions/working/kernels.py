@@ -16,7 +16,21 @@ from symbayes.derivation.context import Context
 from symbayes.distributions.working.integrand import Move
 from symbayes.distributions.working.quoting import times, weighed
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import Add, Call, Div, IndexRange, Neg, Node, Reduction, add, call, equal, multiply
+from symbayes.syntax.tree import (
+    Add,
+    Call,
+    Div,
+    IndexRange,
+    Name,
+    Neg,
+    Node,
+    Reduction,
+    add,
+    call,
+    equal,
+    multiply,
+    relation,
+)
 from symbayes.syntax.walk import has_operator, names, outermost, walk
 
 
@@ -45,16 +59,17 @@ def _of_integral(
     context: Context, written: Node, span: IndexRange, kernel: Kernel, where: Range, facts: Facts
 ) -> Move | None:
     x, tree, terms = kernel.variable, context.tree, kernel.terms(kernel.exponent)
-    scale, shape = context.neat(kernel.constant, facts), factored(kernel.degree + 1)
+    scale, shape, end = context.neat(kernel.constant, facts), factored(kernel.degree + 1), where.high
 
     def over(*factors: Node) -> Node:
         power = tree(x) ** tree(kernel.degree) if kernel.degree != 0 else tree(ONE)
         return scale * Reduction("integral", multiply((power, *factors)), span)
 
-    if where == Range(ZERO, ONE) and not kernel.exponent and kernel.brackets.keys() == {1 - x}:
-        other = kernel.brackets[1 - x] + 1
+    if where.low == 0 and not kernel.exponent and kernel.brackets.keys() == {end - x}:
+        other = kernel.brackets[end - x] + 1
         a, b, both = (call("gamma", tree(each)) for each in (shape, other, shape + other))
-        lines = over((1 - tree(x)) ** tree(other - 1)), scale * (a * b / both)
+        stretch = tree(end ** (shape + other - 1))
+        lines = over((tree(end) - tree(x)) ** tree(other - 1)), scale * stretch * (a * b / both)
         return None if (shape + other).is_number else Move(say("Gather the factors: it is a beta integral."), lines)
     if kernel.brackets or not terms:
         return None
@@ -78,7 +93,9 @@ def _of_integral(
     whole = call("gamma", tree(shape))
     power = context.neat(-1 / slope if is_ratio else -slope, facts) ** tree(shape) if slope != -1 else rate
     closed = scale * (whole * power if is_ratio else whole / power)
-    return Move(say("Gather the factors: it is a gamma integral."), (gathered, closed))
+    is_gathered = isinstance(gathered, Reduction) and not is_apart
+    reason = "It is a gamma integral." if is_gathered else "Gather the factors: it is a gamma integral."
+    return Move(say(reason), (gathered, closed)[is_gathered:], is_routine=is_gathered)
 
 
 def _with_square_completed(context: Context, span: IndexRange, kernel: Kernel, a: Expr, b: Expr, facts: Facts) -> Move:
@@ -91,13 +108,35 @@ def _with_square_completed(context: Context, span: IndexRange, kernel: Kernel, a
     return Move(reason, (scale * bell, scale * context.neat(sympy.sqrt(sympy.pi / a), facts)))
 
 
+def _of_binomial(context: Context, kernel: Kernel, where: Range, letter: Name, facts: Facts) -> Move | None:
+    """Σ c r^k/((k − low)! (high − k)!)."""
+    k, tree = kernel.variable, context.tree
+    ends = sympy.gamma(k - where.low + 1), sympy.gamma(where.high - k + 1)
+    if dict(kernel.powers) != dict.fromkeys(ends, -1) or kernel.exponent.keys() != {k} or where.low == 0:
+        return None
+    ratio, count = exponential(kernel.exponent[k]), where.high - where.low
+    scale = _in_factorials(context, kernel.constant * ratio**where.low / sympy.gamma(count + 1), facts)
+    r = context.neat(ratio, facts)
+    span = IndexRange(letter.id, tree(ZERO), tree(count))
+    series = Reduction("sum", call("binomial", tree(count), letter) * r**letter, span)
+    reason = "Take out the constants, and shift the index to {}. Then use the binomial theorem."
+    lines, below = (scale * series, scale * (1 + r) ** tree(count)), sympy.denom(factored(ratio))
+    holding = (relation(tree(below), "!=", 0),) * (not below.is_number)
+    return Move(say(reason, equal(letter, tree(k - where.low))), lines, holding)
+
+
+def _in_factorials(context: Context, constant: Expr, facts: Facts) -> Node:
+    return context.neat(tidy(constant, facts).replace(sympy.gamma, lambda a: sympy.factorial(a - 1)), facts)
+
+
 def _of_series(context: Context, written: Reduction, k: Expr, where: Range, facts: Facts) -> Move | None:
     """Σ c r^k/(k + d)!, whose index is moved by d."""
-    if where.high != oo:
-        return None
     known = inside(k, where, facts, True).plus([Fact(k, "integer")])
     kernel = kernel_of(as_gammas(to_sympy(written.body), k), k, known)
     gammas = [base for base in kernel.powers if isinstance(base, sympy.gamma)]
+    letter = context.fresh(*(each for each in "jmlr" if each not in {*names(written), k.name}))
+    if where.high != oo:
+        return _of_binomial(context, kernel, where, letter, facts)
     if len(gammas) != 1 or {*kernel.powers.values()} != {-1} or kernel.exponent.keys() != {k}:
         return None
     lines = kernel.powers.keys() - {*gammas}  # which lengthen the factorial, as k + 1 does k!
@@ -106,14 +145,9 @@ def _of_series(context: Context, written: Reduction, k: Expr, where: Range, fact
     if lines != {moved - each for each in range(len(lines))} or not (skipped.is_Integer and 0 <= skipped <= 3):
         return None
     ratio, tree = exponential(kernel.exponent[k]), context.tree
-    letter = (
-        tree(k) if moved == k else context.fresh(*(each for each in "jmlr" if each not in {*names(written), k.name}))
-    )
-    constant = tidy(kernel.constant * ratio ** (k - moved), facts)
-    scale, r = context.neat(constant.replace(sympy.gamma, lambda a: sympy.factorial(a - 1)), facts), context.neat(ratio)
-    series = Reduction(
-        "sum", r**letter / call("factorial", letter), IndexRange(names(letter)[0], tree(skipped), tree(oo))
-    )
+    letter = Name(k.name) if moved == k else letter
+    scale, r = _in_factorials(context, kernel.constant * ratio ** (k - moved), facts), context.neat(ratio)
+    series = Reduction("sum", r**letter / call("factorial", letter), IndexRange(letter.id, tree(skipped), tree(oo)))
     closed = add((call("exp", r), *(-tree(ratio**each / sympy.factorial(each)) for each in range(skipped))))
     shift = say(", and shift the index to {}", equal(letter, tree(moved))) if moved != k else ()
     less = {0: "", 1: ", less its first term"}.get(int(skipped), ", less its first terms")

@@ -14,8 +14,9 @@ from symbayes.distributions.integration import expectation
 from symbayes.distributions.space import Space
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import TYPED, Law
+from symbayes.model.families.tables import rows_of
 from symbayes.syntax.prose import Prose, say
-from symbayes.syntax.tree import ZERO, Add, Call, Div, Keyword, Name, Neg, Node, call
+from symbayes.syntax.tree import ZERO, Add, Call, Div, Keyword, Name, Neg, Node, add, call
 from symbayes.syntax.walk import names, rewrite, substitute
 
 _MOMENTS = {1: "mean", 2: "mean and variance", 3: "moments", 4: "moments"}
@@ -53,14 +54,15 @@ def in_powers(context: Context, generating: Expr, t: Expr, facts: Facts) -> Node
     exponent = kernel_of(generating, t, facts).exponent
     mean, variance = (context.neat(k * exponent.get(t**k, sympy.S.Zero), facts) for k in (1, 2))
     letter = context.tree(t)
-    return call("exp", times(mean, letter) + variance * letter**2 / 2)
+    square = weighed(context.neat(exponent[t**2], facts) if isinstance(variance, Div) else variance / 2, letter**2)
+    return call("exp", (weighed(mean, letter) if mean != ZERO else ZERO) + square)
 
 
 def in_generator(context: Context, formula: Node, of: Node, space: Space) -> Node:
     """The mean `of` s^X or exp(tX), with each bracket gathered in s or exp(t), as 1 − (1 − p) s is."""
     base, power = to_sympy(of).as_base_exp()
     point, count = power.as_independent(*(to_sympy(law.variable) for law in space.laws), as_Add=False)
-    if not (count.is_Symbol and space.is_random(count)) or (z := base**point).is_number or space.is_random(z):
+    if not (count.is_Symbol and space.laws_in(count)) or (z := base**point).is_number or space.is_random(z):
         return formula
 
     if isinstance(formula, Call) and formula.name == "exp" and point.is_Symbol:
@@ -68,6 +70,9 @@ def in_generator(context: Context, formula: Node, of: Node, space: Space) -> Nod
         if exponent.is_polynomial(point) and sympy.degree(exponent, point) == 2 and not exponent.subs(point, 0):
             return in_powers(context, to_sympy(formula), point, space.facts)
 
+    (law, *_) = space.laws_in(count)
+    if (rows := rows_of(law)) and not (law.variables[1:] or space.given or space.parents(law)):
+        return add(mass * context.tree(base ** (point * to_sympy(value))) for (value,), mass in rows)
     if base == sympy.E and point.is_Symbol:
         formula = as_one_power(context, formula, point, space.facts)
 
@@ -110,7 +115,28 @@ def by_formula(context: Context, law: Law, moment: str) -> tuple[Prose, tuple[No
     value = tidy(first if moment == "mean" else second - first**2, facts)
     formula = textbook(value, facts, names(family))
     filled = substitute(formula, {letters[slot]: each for slot, each in law.parameters.items()})
-    return say("The {} of {} is {}.", moment, family, formula), (filled,) * (not isinstance(formula, Name))
+    if isinstance(formula, Name):
+        return say("{}.", use(moment, law)), ()
+    return say("The {} of {} is {}.", moment, family, formula), (filled,)
+
+
+def in_two_moments(expr: Expr, law: Law, space: Space) -> tuple[Node, ...]:
+    """A quadratic's mean in E[X] and Var(X), and with their values."""
+    x = to_sympy(law.variable)
+    if expr.is_polynomial(x) and sympy.degree(expr, x) == 1 and expr != x:
+        slope, shift = map(space.shown, sympy.Poly(expr, x).all_coeffs())
+        return (weighed(slope, space.label("E", law.variable)) + shift,)
+    if not expr.is_polynomial(x) or sympy.degree(expr, x) != 2 or space.given:
+        return ()
+    first, second = (expectation(x**k, law, space.facts).value for k in (1, 2))
+    a, b, c = map(space.shown, sympy.Poly(expr, x).all_coeffs())
+
+    def combined(mean: Node, variance: Node) -> Node:
+        terms = times(a, variance + (mean if mean == ZERO else mean**2)), times(b, mean), c
+        return add(sorted(terms, key=lambda term: isinstance(term, Neg)))
+
+    labels = (space.label(name, law.variable) for name in ("E", "Var"))
+    return combined(*labels), combined(space.shown(first), space.shown(second - first**2))
 
 
 def weighed(weight: Node, term: Node) -> Node:

@@ -11,6 +11,7 @@ from symbayes.algebra.integrals.kinks import comparisons_in, first_kink
 from symbayes.algebra.intervals import Range, inside, range_of
 from symbayes.algebra.signs import Facts, holds, sign
 from symbayes.derivation.context import Context
+from symbayes.distributions.integration import multiplied_out
 from symbayes.syntax.chances import conjuncts
 from symbayes.syntax.tree import (
     ONE,
@@ -89,7 +90,8 @@ def cut(context: Context, written: Node, facts: Facts, partly: Node | None = Non
 
 def _joined(context: Context, form: Expr, smooth: Node) -> Node:
     """Their product, with a power of the variable first, and merged with a like one."""
-    other = to_sympy(smooth)
+    if (other := to_sympy(smooth)) == 1:
+        return context.tree(multiplied_out(form))
     if not (other.is_Symbol or (other.is_Pow and other.base.is_Symbol)) or form.is_number:
         return context.tree(form) * smooth
     return smooth * context.tree(form) if form.is_Add else context.tree(form * other)

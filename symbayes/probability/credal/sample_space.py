@@ -12,6 +12,7 @@ from symbayes.algebra.intervals import range_of
 from symbayes.algebra.signs import Facts
 from symbayes.errors import SymbayesError
 from symbayes.limits import LIMITS, counted
+from symbayes.model.families.construction import tidied
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Problem, Structure
 from symbayes.probability.credal.exact import NEVER, Quantity, Values, bound, exact, written
@@ -131,6 +132,7 @@ class SampleSpace(RandomVariables):
 
     def law_given(self, name: str, values: Values) -> Law:
         law = self.laws[name].map(lambda part: bound(part, values)) if values else self.laws[name]
+        law = replace(law, written=law.written.map(tidied)) if values and law.is_named else law
         if NEVER in law.ranges:
             raise SymbayesError(f"The law of {name} can come to {plain(law.written)}, whose argument is out of range.")
         return law

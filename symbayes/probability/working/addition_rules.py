@@ -10,7 +10,7 @@ from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.syntax.chances import Events, both, chance, conjuncts, operators
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import OMEGA, ONE, Logic, Mul, Node, add
-from symbayes.syntax.walk import has_operator
+from symbayes.syntax.walk import has_operator, names
 
 _MOST_OUTCOMES = 256
 _MOST_VARIABLES = 40  # among whose stated probabilities some that serve are sought
@@ -24,7 +24,9 @@ def union_or_complement(kb: KnowledgeBase, events: Events, given: Events) -> Ite
         yield Identity(reason, 1 - chance([Logic("or", tuple(denied))], given), by_hand=True)
     elif len(events) == 2 and denied and not kb.space.problem.tables:
         (kept,) = (each for each in events if each != Logic("not", (denied[0],)))
-        together = chance([each if each == kept else denied[0] for each in events], given)
+        order = kb.space.problem.order
+        pair = sorted((kept, *denied), key=lambda each: [name not in names(each) for name in order])
+        together = chance(pair, given)
         reason = say("Split {} by whether {} happens.", kept, *denied)
         yield Identity(reason, chance([kept], given) - together, by_hand=True)
     if len(events) > 1 or not isinstance(event := events[0], Logic) or event.op not in ("or", "not"):

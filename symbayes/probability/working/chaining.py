@@ -25,7 +25,7 @@ from symbayes.syntax.chances import operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Node, Operator, Rel, Text, equal
-from symbayes.syntax.walk import names, substitute, walk
+from symbayes.syntax.walk import substitute, walk
 
 _DEEPEST = 7
 _PATIENCE = 300  # rules tried for one quantity
@@ -58,7 +58,6 @@ class BackwardChainer:
         self.active: set[Hashable] = set()
         self.anything_goes = False
         self.patience = _PATIENCE
-        self.earlier = {kb.key(each) for each in _asked_before(kb)}
 
     def work(self, asked: Node, value: Quantity) -> tuple[list[Step], Node]:
         """The steps to the value that the facts give a formula, and that value as they write it."""
@@ -104,7 +103,7 @@ class BackwardChainer:
             if value is not None:
                 self.lemmas[key] = Subgoal(target, value, self.numerals.tree(value) if is_rewritten else typed)
             return self.lemmas.get(key)
-        if key in self.earlier and (value := self.kb.known(target)) is not None:
+        if key in self.kb.earlier and (value := self.kb.known(target)) is not None:
             found_above = Identity(say("As found above."), self.numerals.tree(value))
             return self.lemmas.setdefault(key, Subgoal(target, value, self.numerals.tree(value), found_above))
         if key in self.active or len(self.active) > _DEEPEST:
@@ -174,24 +173,16 @@ class BackwardChainer:
         if before and (rule.gather or len(worked) > _MOST_STEPS):
             rows = tuple(((part,), (self.numerals.cell(part, each.value),)) for part, each in lemma.parts.items())
             table = Table((("quantity",), ("value",)), rows) if len(rows) <= _LONGEST_FORMULA else None
-            before = [Step(rule.gather or say("Work each term."), steps=_shortened(before, 3), figure=table)]
+            before = [Step(rule.gather or say("Work each term."), steps=_shortened(before, 4), figure=table)]
         terms = list(rule.symbols or ())
         if rule.formula is not None and len(lemma.parts) <= _LONGEST_FORMULA:
             terms += [rule.formula] if rule.symbols is None else []
             terms += [_filled(lemma)]
         claim = self.numerals.chain(lemma.target, *terms, value=lemma.value, shown=lemma.shown, final=final)
-        substeps = *rule.steps, *_shortened(_merged(inner))
+        reasons = [step.reason for step in inner]
+        substeps = *rule.steps, *_shortened(_merged(sorted(inner, key=lambda step: reasons.index(step.reason))))
         last = Step(rule.reason, claim if claim.ops else None, steps=substeps, cue=None if final else rule.cue)
         return [*rule.opening, *before, *rule.before, last]
-
-
-def _asked_before(kb: KnowledgeBase) -> list[Operator]:
-    """The probabilities of plain events that earlier goals find."""
-    problem = kb.space.problem
-    goals = [goal.nodes[0] for goal in problem.contents.goals if goal.kind == "find"]
-    earlier = goals[: goals.index(kb.space.asked)] if kb.space.asked in goals else []
-    chances = (each for each in earlier if isinstance(each, Operator) and each.name == "P")
-    return [each for each in chances if all({*names(part)} <= {*kb.space.events} for part in each.children())]
 
 
 def _filled(lemma: Subgoal) -> Node:

@@ -32,6 +32,8 @@ def _complement_of_stated(kb: KnowledgeBase, events: Events, given: Events) -> I
     space, reason = kb.space, say("The complement rule.")
     if stated := kb.stated.get(kb.key(chance([negated(both(events))], given))):
         yield Identity(reason, 1 - stated[0], routine=True)
+    elif kb.is_at_hand(opposite := chance([negated(both(events))], given)):
+        yield Identity(reason, 1 - opposite, routine=True)
     elif len(events) == 1 and (found := space.literal(events[0])):
         name, own = found
         others = [chance([space.event(Name(name), value)], given) for value in space.values[name] if value != own]
@@ -79,7 +81,8 @@ def _bayes(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identit
     if given and (is_forward or kb.is_stated(chance(given, events))):
         evidence = kb.space.likelihood(given)
         totals = (*_over_partition(kb, given, ()), *total_probability(kb, given, (), causes[0]))
-        forced: dict[Node, Identity] = dict(zip([evidence], totals, strict=False))
+        is_given = kb.is_at_hand(chance([negated(both(given))]))
+        forced: dict[Node, Identity] = dict(zip([evidence] * (not is_given), totals, strict=False))
         formula = Mul((kb.space.likelihood(given, events), chance(events))) / evidence
         yield Identity(say("Bayes' rule."), formula, forced=forced, by_hand=kb.space.are_listed(given))
 
@@ -96,6 +99,15 @@ def _conditional(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[I
         formula = kb.space.likelihood(_essential(kb, (*events, *given))) / kb.space.likelihood(given)
         by_hand = all(map(kb.space.literal, (*events, *given))) and not kb.graph.block
         yield Identity(say("The definition of conditional probability."), formula, by_hand=by_hand)
+
+
+def _as_condition(kb: KnowledgeBase, events: Events, given: Events) -> Iterator[Identity]:
+    """P(B) = P(A ∩ B)/P(A | B), where both P(A | B) and P(B | A) are stated."""
+    for stated, _ in [] if given else list(kb.stated.values()):
+        is_on_it = stated.name == "P" and stated.given and kb.key(chance(stated.given)) == kb.key(chance(events))
+        if is_on_it and kb.is_stated(other := chance(events, stated.args)) and kb.is_stated(chance(stated.args)):
+            reason = say("The product rule gives {} in two ways. Equate them.", chance((*stated.args, *events)))
+            yield Identity(reason, Mul((other, chance(stated.args))) / stated)
 
 
 def _essential(kb: KnowledgeBase, events: Events) -> Events:
@@ -149,6 +161,7 @@ _FOR_PROBABILITIES = (
     _independence,
     chain_rule,
     _over_partition,
+    _as_condition,
     _bayes,
     _conditional,
     union_or_complement,

@@ -78,7 +78,8 @@ def by_own_law(kb: KnowledgeBase, target: Operator, given: Events) -> Iterator[I
     if row.keys() != set(kb.graph.parents.get(name, space.arguments.get(name, ()))) or name in row:
         return
     law, integrator = space.law_given(name, row), kb.credal.integrator
-    if target == space.asked and not given and is_own_moment(target.name, of, law) and not law.listed(law.variable):
+    is_asked = target == space.asked or space.asked == call("sqrt", target)
+    if is_asked and not given and is_own_moment(target.name, of, law) and not law.listed(law.variable):
         if kb.known(target) is not None:
             deriver = Deriver(integrator.context, law, space.known.plus(integrator.conditions), target)
             yield _ending(deriver.mean(target, to_sympy(of)) if target.name == "E" else deriver.variance(target))

@@ -12,11 +12,11 @@ from symbayes.probability.credal.exact import reduced, written
 from symbayes.probability.credal.sample_space import stated
 from symbayes.probability.knowledge_base import Identity, KnowledgeBase
 from symbayes.probability.working.event_rules import event_rules
-from symbayes.syntax.chances import both
+from symbayes.syntax.chances import both, chance, conjuncts, operators
 from symbayes.syntax.evaluation import Undefined
 from symbayes.syntax.prose import listed, say
-from symbayes.syntax.tree import ZERO, Alias, Name, Node, Operator, Rel, equal
-from symbayes.syntax.walk import has_operator, walk
+from symbayes.syntax.tree import ZERO, Alias, Mul, Name, Node, Operator, Pow, Rel, equal
+from symbayes.syntax.walk import has_operator, substitute, walk
 
 _MOST_UNKNOWNS = 16
 _LONGEST = 200  # nodes in an equation that is shown
@@ -38,6 +38,8 @@ def solve_facts(kb: KnowledgeBase) -> list[Step]:
     steps = [step for fact in facts if is_shown and (step := _equation(kb, fact))]
     also = ", with the assumptions" if any(isinstance(each, Structure) for each in kb.graph.leftover) else ""
     how = say("Solve the facts{}. Probabilities are never negative, and those of all the outcomes add up to 1.", also)
+    if len(steps) == len(news) and not also and all(_is_linear(step.claim) for step in steps):
+        how = say("Solve for {}.", listed(news))
     if len(news) > 3:
         table = Table((("unknown",), ("value",)), tuple(((each,), (Alias(news[each], each),)) for each in news))
         steps.append(Step(how, figure=table if len(news) <= 2 * _MOST_UNKNOWNS else None))
@@ -55,8 +57,27 @@ def _equation(kb: KnowledgeBase, fact: Rel) -> Step | None:
     if not stated(fact) or left == subject:
         return Step(reason, Rel((left, right), fact.ops))
     if (rule := _rule_for(kb, subject)) and rule.formula:
-        return Step(say("{} {}", reason, rule.reason), equal(*dict.fromkeys((subject, rule.formula, left, right))))
+        values = {each: _in_stated(kb, each) for each in operators(rule.formula)}
+        lines = subject, rule.formula, substitute(rule.formula, values), right
+        is_product = any(isinstance(each, Mul) for each in values.values())
+        return Step(say("{}{}", rule.reason, " Use independence too." * is_product), equal(*dict.fromkeys(lines)))
     return Step(reason, equal(subject, left, right))
+
+
+def _in_stated(kb: KnowledgeBase, part: Operator) -> Node:
+    """With the stated numbers in, once a joint probability of independent events is a product."""
+    if kb.is_stated(part):
+        return kb.stated[kb.key(part)][1]
+    if (events := conjuncts(*part.args))[1:] and not part.given and kb.are_independent(events, ()):
+        return Mul(tuple(_in_stated(kb, chance([each])) for each in events))
+    return in_unknowns(kb, part) or part
+
+
+def _is_linear(claim: Node | None) -> bool:
+    """Whether it is an equation with no product of the unknowns."""
+    products = (part for part in walk(claim or ZERO) if isinstance(part, Mul | Pow))
+    is_equation = isinstance(claim, Rel) and {*claim.ops} == {"="}
+    return is_equation and all(isinstance(each, Mul) and len([*operators(each)]) < 2 for each in products)
 
 
 def _rule_for(kb: KnowledgeBase, subject: Node) -> Identity | None:

@@ -14,7 +14,7 @@ from symbayes.proofs.information.forms import Forms, NoForm, atoms_of
 from symbayes.proofs.information.maps import is_one_to_one, is_smooth
 from symbayes.syntax.information import Side, entropy, members_of, mutual, sides_of
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import ZERO, Group, Node, Operator, Rel, add, call, relation
+from symbayes.syntax.tree import ZERO, Group, Node, Operator, Rel, add, call, equal, relation
 from symbayes.syntax.walk import names, substitute
 
 _MOST_VARIABLES = 6
@@ -81,7 +81,9 @@ class Lemmas:
         shown = mutual([first], [second], given)
         if structure := independent([first], [second], given, self.context):
             reason = say("Since {}, the joint law is the product of its margins.", in_words(structure))
-            yield from self._lemma(shown, reason, is_zero=True)
+            ratio = self.forms.ratio(shown)
+            claim = equal(shown, Operator("E", (-call("log", ratio),)), ZERO) if ratio else None
+            yield from self._lemma(shown, reason, is_zero=True, claim=claim)
         elif ratio := self.forms.ratio(shown):
             means = Operator("E", (-call("log", ratio),)), 1 - Operator("E", (ratio,))
             yield from self._lemma(shown, say(_BY_TANGENT), claim=Rel((shown, *means, ZERO), ("=", ">=", ">=")))

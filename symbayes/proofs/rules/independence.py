@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from symbayes.derivation.step import Step
 from symbayes.model.problem import Structure
 from symbayes.proofs.context import ProofContext
 from symbayes.proofs.independence import condition_in, in_words, independent, independent_groups, independent_terms
@@ -20,6 +21,7 @@ from symbayes.syntax.prose import say
 from symbayes.syntax.tree import (
     ONE,
     ZERO,
+    Call,
     Div,
     Indexed,
     Mul,
@@ -28,6 +30,7 @@ from symbayes.syntax.tree import (
     Operator,
     Reduction,
     add,
+    equal,
     multiply,
 )
 from symbayes.syntax.walk import mentions, names, substitute, without_indices
@@ -103,7 +106,11 @@ def independent_product(site: Operator, context: ProofContext) -> Rewrite | None
     if not all(map(context.is_random, parts)):
         return None
     groups, reason = independent_groups(parts, site.given, context)
-    return _because(reason, multiply(like(site, "E", product(*group)) for group in groups))
+    found = _because(reason, multiply(like(site, "E", product(*group)) for group in groups))
+    if found and isinstance(site.args[0], Call) and site.args[0].name == "exp":
+        split = equal(site, like(site, "E", multiply(parts)))
+        return found._replace(steps=(Step(say("The exponential of a sum is a product."), split),))
+    return found
 
 
 @rule("E", "The expectation of a product of any number of independent variables is the product of their expectations")
