@@ -287,7 +287,8 @@ class _Inversion:
         if self.shown and not self.law.discrete and not below.has(sympy.erf, Cdf):
             x, context = self.law.variable, self.context
             reached = equal(context.neat(below.xreplace({POINT: to_sympy(x)}), facts), context.tree(self.level))
-            claim = Logic("iff", (reached, equal(x, _as_one_logarithm(context.neat(root, facts)))))
+            solved = _as_one_logarithm(context.neat(with_quantiles(root, facts, context.order), facts))
+            claim = Logic("iff", (reached, equal(x, solved)))
             reason = say("Set that equal to {}, and solve.", context.tree(self.level))
             self.work.add(Step(reason, claim, bounds_of(context, x, where), (x,)))
 

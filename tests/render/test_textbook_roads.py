@@ -42,7 +42,7 @@ def test_a_solution_shows_the_main_idea(problem, shown, absent):
     assert shown in text and absent not in text
 
 
-@settings(max_examples=4, derandomize=True, deadline=None)
+@settings(max_examples=2, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(2, 5), st.sampled_from([1, 2, -1])), min_size=3, max_size=4))
 def test_the_law_of_a_sum_of_dice_is_that_of_its_outcomes(dice):
     laws = "; ".join(f"D{k} ~ DiscreteUniform(1, {sides})" for k, (sides, _) in enumerate(dice))

@@ -72,7 +72,7 @@ def by_one_law(work: Builder, expr: Expr, space: Space) -> Mean | None:
         how = say(f"{verb} {what}, one variable at a time", "mass function" if law.discrete else "density")
     elif law.density and is_event(expr):
         how = say(summing(law, None))
-    written = () if isinstance(found.written, Operator) else (found.written,)
+    written: tuple[Node, ...] = () if isinstance(found.written, Operator) else (found.written,)
     if law.discrete and is_event(expr) and [type(each) for each in comparisons_in(expr)] == [sympy.Eq]:
         how, written = say("Read it from the mass function"), _solved(expr, law, space)
     return Mean(found.value, how, written, found.kernel, found)
