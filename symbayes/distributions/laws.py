@@ -55,7 +55,6 @@ from symbayes.syntax.tree import (
     call,
     equal,
     has_law,
-    relation,
 )
 from symbayes.syntax.walk import names, rewrite, walk
 

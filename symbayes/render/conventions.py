@@ -113,11 +113,12 @@ def by_convention(record: T, problem: Problem, ordered: Orders) -> T:
 
 
 def with_intersections(record: T, problem: Problem) -> T:
-    """P(A ∩ B) for P(A, B), unless the problem is a network, or itself puts commas between events."""
+    """P(A ∩ B) for P(A, B), unless the problem is a network, has entropies, or itself puts commas between events."""
     typed = [*problem.facts, *(each for goal in problem.contents.goals for each in goal.nodes)]
     chances = [part for each in typed for part in walk(each) if isinstance(part, Operator) and part.name == "P"]
     has_commas = problem.network or problem.tables or any(each.args[1:] or each.given[1:] for each in chances)
-    if has_commas or not (chances or problem.structures):
+    is_of_variables = any(is_measure(part) for each in typed for part in walk(each))
+    if has_commas or is_of_variables or not (chances or problem.structures):
         return record
 
     def joined(events: tuple[Node, ...]) -> tuple[Node, ...]:

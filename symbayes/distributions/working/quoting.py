@@ -92,7 +92,8 @@ def as_one_power(context: Context, generating: Node, t: Expr, facts: Facts) -> N
     if kernel.exponent or len(kernel.powers) != 1 or expr.has(sympy.Piecewise):
         return generating
     ((base, power),) = kernel.powers.items()
-    if not (line := kernel.line(base)) or power.is_number or line[0] == 0 or tidy(expr.subs(t, 0), facts) != 1:
+    is_single = power.is_number and power >= -1
+    if not (line := kernel.line(base)) or is_single or line[0] == 0 or tidy(expr.subs(t, 0), facts) != 1:
         return generating
     top, bottom = sympy.fraction(factored(-line[1] / line[0]))
     bracket, exponent = context.tree(bottom) - context.tree(top * t), context.neat(-power, facts)

@@ -57,7 +57,7 @@ def _equation(kb: KnowledgeBase, fact: Rel) -> Step | None:
     if not stated(fact) or left == subject:
         return Step(reason, Rel((left, right), fact.ops))
     if (rule := _rule_for(kb, subject)) and rule.formula:
-        values = {each: _in_stated(kb, each) for each in operators(rule.formula)}
+        values: dict[Node, Node] = {each: _in_stated(kb, each) for each in operators(rule.formula)}
         lines = subject, rule.formula, substitute(rule.formula, values), right
         is_product = any(isinstance(each, Mul) for each in values.values())
         return Step(say("{}{}", rule.reason, " Use independence too." * is_product), equal(*dict.fromkeys(lines)))
