@@ -75,7 +75,8 @@ def _derivation(likelihood: Any, unknowns: list[Any], priors: Mapping[Any, Any],
         *implied,
         f"estimate {', '.join(map(text, unknowns))}",
     ]
-    return Derivation(solve(replace(read_problem("\n".join(lines)), source_latex=typeset)), symbols=symbols)
+    problem = replace(read_problem("\n".join(lines)), source_latex=typeset, has_defaults=bool(implied))
+    return Derivation(solve(problem), symbols=symbols)
 
 
 def _symbols(expressions: Sequence[Any]) -> dict[str, Any]:

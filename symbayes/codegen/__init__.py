@@ -1,6 +1,7 @@
 """A result as code that needs nothing from symbayes: a NumPy module, a C file or an SQL query."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from symbayes.codegen.job import Job
@@ -102,7 +103,10 @@ def function(solved: Solved) -> Callable[..., Any]:
     """The NumPy module's `estimate`, with the module's other functions as its attributes."""
     from symbayes.codegen.python import Estimator, module
 
-    if solved.problem.plates or solved.problem.matrices:
-        return Estimator(export(solved, "numpy"), solved.results)
+    problem = solved.problem
+    defaults = {name: float(each) for name, each in problem.data.items() if isinstance(each, Fraction)}
+    defaults = defaults if problem.has_defaults else {}
+    if problem.plates or problem.matrices:
+        return Estimator(export(solved, "numpy"), solved.results, defaults)
     job = Job(solved, {})
-    return Estimator(module(job), (result for _, solution in job.main for result in solution.results))
+    return Estimator(module(job), (result for _, solution in job.main for result in solution.results), defaults)

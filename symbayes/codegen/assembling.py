@@ -27,6 +27,7 @@ from symbayes.numeric.layout import WIDTH, laid_out
 from symbayes.numeric.rounding import NAMED
 
 _SEARCHES = (batches, root, peak, newton, local_maxima, multistart, search, periodic)
+_METHOD = re.compile(r"\n(?:\n    @.*)*\n    def (\w+)\(.*(?:\n+    [ )].*)*")
 _LAZY = re.compile(r"^ +from scipy import (.*)\n\n", re.MULTILINE)  # so that the rest runs without it
 
 
@@ -43,11 +44,8 @@ def assembled(about: Iterable[str], parts: Sequence[str], more: Sequence[ModuleT
     own = [each for part in parts for each in _definitions(laid_out(part))]
     constants = "\n".join(f"{name} = {float(number.value)!r}  # {note}" for name, (number, note) in NAMED.items())
     offered = [*_definitions(constants), *(each for module in modules for each in _definitions(_source(module)))]
-    used = {name for each in own for name in each.uses}
-    while more_names := {name for each in offered if each.defines & used for name in each.uses} - used:
-        used |= more_names
-    kept = [each for each in offered if each.defines & used]
-    head = [_docstring(about), _imports(modules, used), "\n".join(each.source for each in kept if each.is_constant)]
+    kept, used = _needed(own, offered)
+    head = [_heading(about), _imports(modules, used), "\n".join(each.source for each in kept if each.is_constant)]
     if re.search(r"[ (][lOI](: |(, \w+)* = )", "".join(parts)):
         head.insert(1, "# ruff: noqa: E741  (the names are the model's own)")
     bodies = [*map(laid_out, parts), *(each.source for each in kept if not each.is_constant)]
@@ -58,14 +56,37 @@ def assembled(about: Iterable[str], parts: Sequence[str], more: Sequence[ModuleT
     return "\n\n\n".join(("\n\n".join(filter(None, head)), *bodies)) + "\n"
 
 
-def _docstring(about: Iterable[str]) -> str:
-    lines = (line.replace("\\", "\\\\").replace('"', '\\"') for line in about)
+def _needed(own: list[_Definition], offered: list[_Definition]) -> tuple[list[_Definition], set[str]]:
+    """The definitions that `own` comes to use, each class with only the methods that are called; and all names used."""
+    kept, before = list[_Definition](), None
+    while kept != before:
+        before, used = kept, {name for each in (*own, *kept) for name in each.uses}
+        attributes = frozenset(name for each in (*own, *kept) for name in re.findall(r"\.(\w+)", each.source))
+        kept = [_with_methods(each, attributes) for each in offered if each.defines & used]
+    return kept, used
+
+
+def _with_methods(definition: _Definition, called: frozenset[str]) -> _Definition:
+    def if_called(method: re.Match[str]) -> str:
+        return method[0] if method[1] in called or method[1].startswith("__") else ""
+
+    is_class = definition.source.startswith("class ")
+    return _definitions(_METHOD.sub(if_called, definition.source))[0] if is_class else definition
+
+
+def docstring(text: str) -> str:
+    """Escaped, so that it can stand between triple quotes."""
+    return text.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def _heading(about: Iterable[str]) -> str:
+    lines = map(docstring, about)
     narrow = (wrap(line, WIDTH - 3, subsequent_indent=" " * 8, break_long_words=False) or [""] for line in lines)
     return '"""' + "".join(f"{line}\n" for own in narrow for line in own) + '"""'
 
 
 def _imports(modules: Iterable[ModuleType], used: set[str]) -> str:
-    wanted = {"typing": {"Any", "NamedTuple", "Self"} & used}
+    wanted = {"typing": {"NamedTuple", "Self"} & used}
     for origin, names in (pair for module in modules for pair in _imported(module)):
         wanted.setdefault(origin, set()).update(used.intersection(names))
     lines = {origin: f"from {origin} import {', '.join(sorted(own))}" for origin, own in sorted(wanted.items()) if own}

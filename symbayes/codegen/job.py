@@ -1,5 +1,6 @@
 """What is to be exported, whatever the target: the results, their plan, and the words that describe them."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -21,6 +22,7 @@ from symbayes.syntax.printing import plain, prose_text
 from symbayes.syntax.tree import Group, Indexed, IndexRange, Name, Node, Reduction, Rel, node
 from symbayes.syntax.walk import has_numeric_part, literal, names, outermost, substitute
 
+_WIDEST = 110  # of a line of statements that stays whole
 Asked = tuple[Goal, Solution]
 UNTITLED = "Derived by symbayes."
 
@@ -188,7 +190,9 @@ def left_out(solution: Solution, why: str) -> str:
 def model_lines(problem: Problem) -> Iterator[str]:
     yield from (problem.title or UNTITLED, "", "Model:")
     statements = (line.strip() for line in problem.text.splitlines())
-    yield from (f"    {line}" for line in statements if line and not line.lower().startswith(("#", "title ", "data ")))
+    for line in (each for each in statements if each and not each.lower().startswith(("#", "title ", "data "))):
+        parts = re.split(r"; (?![^\[(]*[\])])", line) if len(line) > _WIDEST and not {*line} & {'"', "#"} else [line]
+        yield from (f"    {part}" for part in parts)
 
 
 def printable(lines: Iterable[str]) -> list[str]:

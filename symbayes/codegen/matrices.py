@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
-from symbayes.codegen.assembling import assembled
+from symbayes.codegen.assembling import assembled, docstring
 from symbayes.codegen.job import model_lines, printable
 from symbayes.codegen.python import record
 from symbayes.derivation.result import Result, Solution
@@ -41,16 +42,16 @@ def module(solved: Solved, values: Mapping[str, Any]) -> str:
     if not (outputs := [name for task in tasks for name in task.outputs]):
         raise SymbayesError("This problem has no result that is a number.")
     fixed, namer = _fixed(problem, values, tasks), Namer(())
-    parts = [
-        record("Estimate", outputs, "Any"),
-        MatrixCode(problem, tasks, fixed).definition("estimate", "Estimate", _ABOUT, fixed),
-    ]
+    idle = [name for name in problem.order if name.endswith("_new") or any(name in task.unknowns for task in tasks)]
+    code = MatrixCode(problem, tasks, fixed)
+    parts = [record("Estimate", outputs, code.kinds()), code.definition("estimate", "Estimate", _ABOUT, fixed, idle)]
     parts += _likelihood(problem, fixed) if main is not finds else ()
     for goal, solution in finds if main is not finds else ():
         with suppress(SymbayesError):
             if (task := task_of(problem, goal, solution)).outputs:
                 name = namer.fresh(f"find_{identifier(solution.results[0].name).lower()}")
-                parts.append(MatrixCode(problem, [task], fixed).definition(name, "", "", fixed))
+                about = docstring(f"{solution.results[0].name}.")
+                parts.append(MatrixCode(problem, [task], fixed).definition(name, "", about, fixed, idle))
     results = [result for _, solution in main for result in solution.results]
     return _assembled(_description(problem, results, fixed), parts)
 
@@ -59,7 +60,7 @@ def _of_a_mixture(problem: Problem, solution: Solution, values: Mapping[str, Any
     assert solution.mixture is not None
     if values:
         raise Inexpressible("EM is exported with its constants as arguments.")
-    parts = [record("Estimate", solution.mixture.goal.names, "Any"), *MixtureCode(solution.mixture).parts]
+    parts = [record("Estimate", solution.mixture.goal.names, repeat("Table")), *MixtureCode(solution.mixture).parts]
     return _assembled(model_lines(problem), parts)
 
 
@@ -84,7 +85,7 @@ def _likelihood(problem: Problem, fixed: Mapping[str, float]) -> Iterator[str]:
         task = Task({"log_likelihood": add((*(law.total_log_density for law in laws), *model.log_likelihoods))})
         with suppress(Inexpressible):
             about = "Constants included, and without any prior."
-            yield MatrixCode(problem, [task], fixed).definition("log_likelihood", "", about, fixed)
+            yield MatrixCode(problem, [task], fixed).definition("log_likelihood", "", about, fixed, problem.order)
 
 
 def _description(problem: Problem, results: Sequence[Result], fixed: Mapping[str, float]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 from symbayes.codegen.assembling import assembled
@@ -20,7 +21,7 @@ from symbayes.numeric.planning import plan_of
 from symbayes.numeric.plate_code import PlateCode, arguments_of
 from symbayes.numeric.plates import constants
 from symbayes.numeric.refusals import Inexpressible
-from symbayes.numeric.tasks import COMPUTABLE, parts_of, task_of
+from symbayes.numeric.tasks import COMPUTABLE, parts_of, task_of, with_hats
 from symbayes.solving import Solved, solve
 from symbayes.solving.plates.numbers import recipe_of
 from symbayes.syntax.printing import plain
@@ -87,9 +88,10 @@ class PlateJob:
         if self.fixed:
             lines.append(f"    with {', '.join(f'{name} = {number:.15g}' for name, number in self.fixed.items())}")
         lines += ("", "Result:")
-        lines += (f"    {r.name} = {plain(r.formula) if r.formula else 'found numerically'}" for r in self.results)
+        formulas = {each.name: each.formula and with_hats(each.formula, own=True) for each in self.results}
+        lines += (f"    {name} = {plain(each) if each else 'found numerically'}" for name, each in formulas.items())
         if conditions := dict.fromkeys(condition for each in self.results for condition in each.conditions):
-            lines += ("", "Conditions:", *(f"    {plain(each)}" for each in conditions))
+            lines += ("", "Conditions:", *(f"    {plain(with_hats(each))}" for each in conditions))
         return printable((*lines, *[""] * bool(self.left_out), *self.left_out))
 
 
@@ -101,16 +103,16 @@ def _exported(solved: Solved) -> list[Solution]:
 def module(solved: Solved, values: Mapping[str, Any]) -> str:
     for run in (each.iteration for each in _exported(solved) if each.iteration and not values):
         em = IterationCode(run)
-        parts = [record("Estimate", run.m_step.arrays, "Any"), *em.parts]
+        parts = [record("Estimate", run.m_step.arrays, repeat("Table")), *em.parts]
         return assembled(printable(model_lines(solved.problem)), parts, [groups, iterating])
     job = PlateJob(solved, values)
     code = job.code
     parts = [
-        record("Estimate", code.recipe.arrays, "Any"),
+        record("Estimate", code.recipe.arrays, repeat("Table")),
         code.definition("estimate", "Estimate", "Estimate", _ABOUT, job.fixed),
     ]
     plans = {name: job.plan(ordinary) for name, ordinary in code.functions.items()}
     parts += (
-        NumpyCode(plan, name, "_SortedChecks").definition("tuple[Any, ...]", "_tuple") for name, plan in plans.items()
+        NumpyCode(plan, name, "_SortedChecks").definition("tuple[Floats, ...]", "tuple") for name, plan in plans.items()
     )
     return assembled(job.description(), parts, [groups])

@@ -1,14 +1,14 @@
 """The NumPy module: `estimate`, `log_likelihood`, `score`, and a function for each `find`."""
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial, partialmethod, update_wrapper
-from itertools import takewhile
+from itertools import repeat, takewhile
 from keyword import iskeyword
-from typing import Any
+from typing import Any, NamedTuple
 
-from symbayes.codegen.assembling import assembled
+from symbayes.codegen.assembling import assembled, docstring
 from symbayes.codegen.job import Job
 from symbayes.derivation.result import Result, Solution
 from symbayes.numeric.domain import InputDomain
@@ -24,20 +24,54 @@ from symbayes.numeric.streams.numpy_code import accumulator_source
 from symbayes.numeric.tasks import Task, nonzero_factors, with_given_statistics
 from symbayes.syntax.printing import latex, plain
 from symbayes.syntax.tree import INFINITY, Choice, Logic, Reduction, equal
-from symbayes.syntax.walk import mentions
+from symbayes.syntax.walk import mentions, names
 
 _ESTIMATE = "The results. Bad data, a failed condition or a loss of digits raise ValueError."
 _OF_BATCHES = "The results, for each sample along `axis`. A failure raises ValueError, or is NaN with `nan_on_error`."
 
 
+class _Function(NamedTuple):
+    code: NumpyCode
+    returns: str
+    about: str
+    nan_option: bool = True
+
+    def source(self) -> str:
+        wrapper = self.returns if self.returns in ("Estimate", "Score") else ""
+        return self.code.definition(self.returns, wrapper, self.about, self.nan_option)
+
+
 def module(job: Job, accumulator: bool = False) -> str:
     plan = job.plan(job.tasks(job.main), optional=job.data_names)
-    about = _OF_BATCHES if plan.samples else _ESTIMATE
-    parts = [record("Estimate", plan.outputs), NumpyCode(plan).definition("Estimate", "Estimate", about, True)]
-    parts += [*_likelihood(job, plan), *_finds(job), *_from_statistics(job)]
+    main = _Function(NumpyCode(plan), "Estimate", _OF_BATCHES if plan.samples else _ESTIMATE)
+    functions = [main, *filter(_is_expressible, (*_likelihood(job, plan), *_finds(job))), *_from_statistics(job)]
+    checker = _shared_checks([each.code for each in functions])
+    parts: list[str] = []
+    for each in functions:
+        is_first = each is main or each.returns == "Score"
+        parts += (*[record(each.returns, each.code.plan.outputs)] * is_first, each.source())
+    parts += checker
     if accumulator:
         parts += accumulator_source(stream_of(job.problem, plan))
     return assembled(_description(job), parts)
+
+
+def _is_expressible(function: _Function) -> bool:
+    with suppress(Inexpressible):
+        return bool(function.source())
+    return False
+
+
+def _shared_checks(codes: list[NumpyCode]) -> list[str]:
+    """Gives the checks on the data that all make to a function of their own, unless that would add lines."""
+    first, *others = (code.data_checks() for code in codes)
+    common = [check for check in first if all(check in own for own in others)]
+    source = codes[0].checker(common)
+    if source.count("\n") * len(others) < len(codes) + 3:
+        return []
+    for code in codes:
+        code.shared = common
+    return [source]
 
 
 def _description(job: Job) -> list[str]:
@@ -50,8 +84,9 @@ def _description(job: Job) -> list[str]:
     return [title, "", "Model:", *model, "Result:", *filter(None, results)]
 
 
-def record(name: str, outputs: Iterable[str], kind: str = "Floats") -> str:
-    return "\n".join((f"class {name}(NamedTuple):", *(f"    {field}: {kind}" for field in _fields(outputs))))
+def record(name: str, outputs: Iterable[str], kinds: Iterable[str] = ()) -> str:
+    fields = (f"    {field}: {kind}" for field, kind in zip(_fields(outputs), kinds or repeat("Floats"), strict=False))
+    return "\n".join((f"class {name}(NamedTuple):", *fields))
 
 
 def _fields(outputs: Iterable[str]) -> list[str]:
@@ -62,32 +97,33 @@ def _fields(outputs: Iterable[str]) -> list[str]:
     return fields
 
 
-def _likelihood(job: Job, main: Plan) -> Iterator[str]:
+def _likelihood(job: Job, main: Plan) -> Iterator[_Function]:
     """Whichever of the two can be written."""
     model = job.problem.model
     if model is None or model.sense or not model.unknowns or any(law.density is None for law in model.observations):
         return
     domain, unknown = InputDomain(job.problem), model.unknown_names
     supports = [fact for fact in model.supports if mentions(fact, unknown)]
-    ranges = (fact for fact in model.domain(with_prior=False) if fact not in supports)
+    ranges = [fact for fact in model.domain(with_prior=False) if fact not in supports]
     facts = job.unimplied((*model.givens(), *nonzero_factors(model), *ranges))
     inside = tuple(Reduction("all", fact, span) if (span := domain.span_of(fact)) else fact for fact in supports)
     value = Choice(model.log_likelihood, Logic("and", inside), -INFINITY) if inside else model.log_likelihood
-    given = [name for name in job.data_names if mentions(value, [name]) or name in model.observed]  # not the prior's
+    used = (*model.observed, *names(value, *(fact for fact in ranges if mentions(fact, unknown))))
+    given = [name for name in job.data_names if name in used]  # and not the prior's constants
     with suppress(Inexpressible):
         task = Task({"log_likelihood": value}, facts=facts, is_likelihood=True)
         plan = job.plan([task], given, unknown, finite=False)
-        yield NumpyCode(plan, "log_likelihood").definition("Floats", "", "Constants included, and without any prior.")
+        about = "The log-likelihood at these values of the unknowns, with its constants and without any prior."
+        yield _Function(NumpyCode(plan, "log_likelihood"), "Floats", about, nan_option=False)
         outputs = {identifier(plain(each)): model.log_likelihood for each in model.unknowns}
         task = Task(outputs, facts=(*facts, *supports), slopes=True, is_likelihood=True)
         plan = job.plan([task], given, unknown, finite=False)
         about = "The derivative of `log_likelihood` in each unknown, under that unknown's name."
         kind = "Estimate" if _fields(plan.outputs) == _fields(main.outputs) else "Score"
-        source = NumpyCode(plan, "score").definition(kind, kind, about)
-        yield from (*[record(kind, plan.outputs)] * (kind == "Score"), source)
+        yield _Function(NumpyCode(plan, "score"), kind, about, nan_option=False)
 
 
-def _finds(job: Job) -> Iterator[str]:
+def _finds(job: Job) -> Iterator[_Function]:
     namer = Namer((*RESERVED, "estimate", "log_likelihood", "score"))
     for (_, solution), task in zip(job.others, job.tasks(job.others), strict=True):
         if task.outputs:
@@ -96,7 +132,7 @@ def _finds(job: Job) -> Iterator[str]:
                 plan = job.plan([task], job.data_names)
                 about = _formulas(solution, task)
                 kind = "tuple[Floats, ...]" if len(plan.outputs) > 1 else "Floats"
-                yield NumpyCode(plan, name).definition(kind, "", about, True)
+                yield _Function(NumpyCode(plan, name), kind, about)
 
 
 def _formulas(solution: Solution, task: Task) -> str:
@@ -104,15 +140,15 @@ def _formulas(solution: Solution, task: Task) -> str:
     asked = ", ".join(result.name for result in solution.results)
     whole = f"{asked} = {', '.join(map(plain, task.outputs.values()))}"
     about = f"The lower and upper ends of {asked}." if any(each.bounds for each in solution.results) else f"{asked}."
-    return (whole if len(whole) <= WIDTH - 10 else about).replace("\\", "\\\\").replace('"', '\\"')
+    return docstring(whole if len(whole) <= WIDTH - 10 else about)
 
 
-def _from_statistics(job: Job) -> Iterator[str]:
+def _from_statistics(job: Job) -> Iterator[_Function]:
     """Where the results are formulas in a given statistic, they need only its value."""
     pairs = [(goal, with_given_statistics(solution, job.problem.definitions)) for goal, solution in job.main]
     if pairs != job.main and not job.estimates:
         about = "As `estimate`, from the value of each statistic that is given."
-        yield NumpyCode(job.plan(job.tasks(pairs)), "from_statistics").definition("Estimate", "Estimate", about, True)
+        yield _Function(NumpyCode(job.plan(job.tasks(pairs)), "from_statistics"), "Estimate", about)
 
 
 @lru_cache(maxsize=32)
@@ -138,38 +174,39 @@ def _remade(source: str, name: str, parts: tuple[Any, ...]) -> Any:
     return kind.__new__(kind, *parts)
 
 
-def _on_frame(function: Callable[..., Any], frame: Any = None, /, **data: Any) -> Any:
-    """Of a `frame` or a mapping, the columns that the function has a parameter for. Keywords replace them."""
-    if frame is None:
+def _called(function: Callable[..., Any], defaults: Mapping[str, float], frame: Any = None, /, **data: Any) -> Any:
+    """On the `defaults` and the columns of a `frame` or a mapping that it has parameters for. Keywords replace them."""
+    if frame is None and not defaults:
         return function(**data)
     parameters = inspect.signature(function).parameters.keys() - {"axis", "nan_on_error"}
 
     def parameter(key: Any) -> str | None:
         return name if (name := str(key) + "_" * iskeyword(str(key))) in parameters else None
 
-    columns = items_of(in_memory(frame, lambda key: parameter(key) is not None))
-    return function(**{name: column for key, column in columns if (name := parameter(key))} | data)
+    columns = [] if frame is None else items_of(in_memory(frame, lambda key: parameter(key) is not None))
+    given = {name: each for key, each in (*defaults.items(), *columns) if (name := parameter(key))}
+    return function(**given | data)
 
 
 class Estimator:
     """Call it as the exported `estimate`. In Jupyter it shows the formulas that it computes."""
 
-    def __init__(self, source: str, results: Iterable[Result]) -> None:
-        self.source = source
+    def __init__(self, source: str, results: Iterable[Result], defaults: Mapping[str, float]) -> None:
+        self.source, self._defaults = source, defaults
         namespace = _namespace(source)
         self.__wrapped__, self.__doc__ = namespace["estimate"], namespace["__doc__"]
         self._results = list(results)
         for name, function in namespace.items():
             if name in ("log_likelihood", "score", "from_statistics") or name.startswith("find_"):
-                setattr(self, name, update_wrapper(partial(_on_frame, function), function))
+                setattr(self, name, update_wrapper(partial(_called, function, defaults), function))
             elif name == "iterate":
                 self.iterate = function
 
     def __call__(self, frame: Any = None, /, **data: Any) -> Any:
-        return _on_frame(self.__wrapped__, frame, **data)
+        return _called(self.__wrapped__, self._defaults, frame, **data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Estimator, (self.source, self._results)
+        return Estimator, (self.source, self._results, self._defaults)
 
     def __repr__(self) -> str:
         return self.__doc__ or ""

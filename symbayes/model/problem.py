@@ -124,6 +124,7 @@ class Problem:
     plates: PlateModel | None = None  # with which `laws`, `facts`, `model` and `symbols` are empty
     matrices: MatrixModel | None = None  # likewise, unless it restates a scalar regression that has been solved
     timeline: Timeline | None = None  # where facts for every t were written out
+    has_defaults: bool = False  # its data are the default arguments of a Python likelihood
     source_latex: str | None = None  # the Python function that the likelihood came from, typeset
     wording: Wording = field(default_factory=Wording, repr=False, compare=False)  # only of the whole problem
     variation: Variation | None = field(default=None, repr=False, compare=False)  # likewise

@@ -34,7 +34,8 @@ from symbayes.syntax.walk import mentions, outermost, rewrite, walk
 def gathered(root: Node, domain: InputDomain, unknowns: Sequence[str], is_score: bool = False) -> Node:
     if isinstance(root, Choice):
         return Choice(gathered(root.then, domain, unknowns), root.condition, root.otherwise)
-    gathering, root = _Gathering(domain, unknowns), rewrite(root, lambda part: _plainer(part, domain))
+    gathering = _Gathering(domain, unknowns)
+    root = rewrite(collected(root, domain.indices), lambda part: _plainer(part, domain))
     forms = [gathering.total(each, is_score) for each in dict.fromkeys((root, rewrite(root, _mirrored)))]
     return collected(min(forms, key=lambda form: len([*walk(form)])), domain.indices)
 

@@ -10,7 +10,7 @@ import numpy as np
 from symbayes.derivation.stages import Iteration, Ordinary
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.numeric.embedded import checks, groups, iterating
-from symbayes.numeric.numpy_code import NumpyCode, executed
+from symbayes.numeric.numpy_code import NumpyCode, executed, quoted
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.plate_code import PlateCode, arguments_of
 from symbayes.numeric.plates import as_function, gathered
@@ -34,15 +34,17 @@ class IterationCode:
         self.name, self.maxima = codes["e_step"].name, codes["m_step"].functions
         made = {name for code in codes.values() for name in code.made}
         self.optional = [name for name in codes["m_step"].optional if name not in (*inner, *wanted, *made)]
+        for code in codes.values():
+            code.optional = [name for name in code.optional if name in code.sizes]
         steps = [
-            code.definition(f"_{name}", "Any", "_tuple", labelled=name == "m_step") for name, code in codes.items()
+            code.definition(f"_{name}", "Values", "_tuple", labelled=name == "m_step") for name, code in codes.items()
         ]
         for code in codes.values():
             for name, ordinary in code.functions.items():
                 task = task_of(*ordinary)
                 is_logarithm = code is codes["e_step"] and not task.conditions  # which may be that of 0
                 plan = plan_of(ordinary.problem, [task], given=[*arguments_of(ordinary)], finite=not is_logarithm)
-                steps.append(NumpyCode(plan, name, "_SortedChecks").definition("tuple[Any, ...]", "_tuple"))
+                steps.append(NumpyCode(plan, name, "_SortedChecks").definition("tuple[Floats, ...]", "tuple"))
 
         def called(step: str, own: tuple[str, ...] = ()) -> str:
             takes = (*codes[step].required, *codes[step].optional)
@@ -54,19 +56,29 @@ class IterationCode:
             for step, own in (("e_step", iteration.current), ("m_step", tuple(iteration.kinds)))
         ]
         arguments = [*map(self.name, self.required)], [*map(self.name, self.optional)]
-        self.parts = [*drivers(*arguments, closures, tuple(iteration.kinds.values()), called("shapes")), *steps]
+        kinds = tuple(iteration.kinds.values())
+        self.parts = [*drivers(*arguments, closures, kinds, called("shapes"), "Labelled"), *steps]
 
 
 def drivers(
-    required: Sequence[str], optional: Sequence[str], steps: Sequence[str], kinds: tuple[str, ...], shapes: str
+    required: Sequence[str],
+    optional: Sequence[str],
+    steps: Sequence[str],
+    kinds: tuple[str, ...],
+    shapes: str,
+    kind: str,
 ) -> list[str]:
-    """`estimate` and `iterate`, from the source of the two steps and of what starts are drawn from."""
-    signature = ", ".join((*(f"{name}: Any" for name in required), *(f"{name}: Any = None" for name in optional)))
-    both = "\n".join(("    _steps = (", *(f"        {each}," for each in (*steps, kinds)), "    )"))
+    """`estimate` and `iterate`, from the source of the two steps and of what starts are drawn from.
+
+    `kind` is the type of the data.
+    """
+    given = (*(f"{name}: {kind}" for name in required), *(f"{name}: {kind} | None = None" for name in optional))
+    signature, listed = ", ".join(given), ", ".join(map(quoted, kinds))
+    both = "\n".join(("    _steps: Steps = (", *(f"        {each}," for each in (*steps, f"[{listed}]")), "    )"))
     return [
-        f'def estimate(*, {signature}) -> Any:\n    """{_ESTIMATE}"""\n{both}\n'
+        f'def estimate(*, {signature}) -> Estimate:\n    """{_ESTIMATE}"""\n{both}\n'
         f"    return Estimate(*_local_maximum(*_steps, {shapes}))",
-        f'def iterate(_start: Any, /, *, {signature}) -> Any:\n    """{_ITERATE}"""\n{both}\n'
+        f'def iterate(_start: Values, /, *, {signature}) -> Iterator[Estimate]:\n    """{_ITERATE}"""\n{both}\n'
         "    return (Estimate(*_values) for _, _values in _climb(*_steps, _start))",
     ]
 
@@ -129,7 +141,7 @@ def _or_again(exported: Callable[..., Any], ordinary: Ordinary) -> Callable[...,
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except groups.GroupError as error:
+    except checks.GroupError as error:
         raise NoEstimate(error.status, f"{str(error).rstrip('.')}.") from None
     except (checks.DataError, checks.ConditionError) as error:
         raise SymbayesError(f"EM cannot go on: {error}.") from None

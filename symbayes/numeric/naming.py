@@ -29,7 +29,7 @@ _LONGEST_NAME = 28
 _KINDS = {Add: "total", Mul: "product", Div: "ratio", Pow: "power"}
 _STATISTICS = {"min": "lowest", "max": "highest", "mean": "average", "sum": "total", "all": "all_hold"}
 _COMPARISONS = {"<": "below", "<=": "at_most", ">": "above", ">=": "at_least", "=": "is", "!=": "is_not"}
-_VAGUE = re.compile(rf"({'|'.join((*_KINDS.values(), *_STATISTICS.values()))}|difference|statistic|\w*term)(_\d+)?")
+_VAGUE = (*_KINDS.values(), *_STATISTICS.values(), "difference", "statistic", "sum_of_products", r"\w*term")
 
 
 class Namer:
@@ -72,7 +72,7 @@ class Spelling:
 
 def is_vague(name: str) -> bool:
     """Whether it says only what kind of thing its value is."""
-    return bool(_VAGUE.fullmatch(name))
+    return bool(re.fullmatch(rf"({'|'.join(_VAGUE)})(_\d+)?", name))
 
 
 def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
@@ -103,6 +103,8 @@ def suggestion(value: Node, sizes: Collection[str] = ()) -> str:
     match value:
         case Reduction("sum", Pow(_, power)) if power == TWO:
             return "sum_of_squares"
+        case Reduction("sum", Mul()):
+            return "sum_of_products"
         case Reduction(op):
             return _STATISTICS.get(op, "statistic")
         case Call(function):

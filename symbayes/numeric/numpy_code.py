@@ -50,6 +50,7 @@ class NumpyCode(FormulaPrinter):
 
     target, infinity = "NumPy", "np.inf"
     is_routine = False
+    shared: Sequence[Check] = ()  # checks on the data that a function of their own makes
     is_flat = False  # while it prints a routine that is called on one sample at one point, with 1-D columns
     operators: Mapping[str, str] = {"=": "==", "and": "&", "or": "|", "not": "~"}
     functions: Mapping[str, str] = {
@@ -176,18 +177,21 @@ class NumpyCode(FormulaPrinter):
         return f"{self.name(given.name)}: ArrayLike{' | None = None' * given.optional}"
 
     def function_of(self, head: str, opening: list[str], wrapper: str, docstring: str) -> str:
-        lines, outputs = self.compact(
-            self.plan.lines, [*self.plan.outputs.values()], keep=self.plan.finite and bool(wrapper)
-        )
+        is_kept = self.plan.finite and wrapper not in ("", "tuple")
+        lines, outputs = self.compact(self.plan.lines, [*self.plan.outputs.values()], keep=is_kept)
         lines, rounding = rounding_last(lines, outputs)
-        values = ", ".join(map(self.number_text, outputs))
-        if self.plan.finite:
-            values = f"{self.check}.results({values})"
-            values = f"*{values}" if wrapper else values if outputs[1:] else f"{values}[0]"
         body = [*opening, *self.body(lines), *[_ON_ROUNDING] * bool(rounding[2:]), *self.steps(rounding)]
-        body.append(f"return {wrapper}({values})" if wrapper else f"return {values}")
+        body.append(f"return {self.returned([*map(self.number_text, outputs)], wrapper)}")
         routines = [text for search in self.searches for text in self.routines(search)]
         return "\n\n\n".join([function_source(f'@np.errstate(all="ignore")\n{head}', body, docstring), *routines])
+
+    def returned(self, values: list[str], wrapper: str) -> str:
+        """With no `wrapper`, one value alone or else a tuple."""
+        is_alone, listed = not wrapper and not values[1:], ", ".join(values)
+        if not self.plan.finite:
+            return listed if is_alone else _tuple(values) if wrapper in ("", "tuple") else f"{wrapper}({listed})"
+        checked = f"{self.check}.results({listed})"
+        return f"{checked}[0]" if is_alone else checked if wrapper in ("", "tuple") else f"{wrapper}(*{checked})"
 
     def number_text(self, value: Node) -> str:
         """A plain number is made a NumPy one, like the others."""
@@ -241,9 +245,26 @@ class NumpyCode(FormulaPrinter):
                 return len(self.line(step)) <= WIDTH - (8 if isinstance(step, Check) and step.inputs else 4)
             return len(", ".join(map(self.text, step))) <= (_SHORT if step[1:] else WIDTH - 11)
 
-        return compacted(
-            with_ranges(lines, [each.name for each in self.plan.inputs if each.optional]), outputs, fits, keep
-        )
+        merged = [line for line in self.merged(lines) if line not in self.shared[1:]]
+        return compacted(merged, outputs, fits, keep)
+
+    def merged(self, lines: Sequence[Instruction]) -> list[Instruction]:
+        return with_ranges(lines, [each.name for each in self.plan.inputs if each.optional])
+
+    def data_checks(self) -> list[Check]:
+        """Those that need nothing but the arguments that must be given."""
+        given = {*self.plan.indices, *(each.name for each in self.plan.inputs if not each.optional)}
+        checks = (line for line in self.merged(self.plan.lines) if isinstance(line, Check) and line.inputs)
+        return [each for each in checks if given.issuperset(names(each.holds)) and not self.plan.positions]
+
+    def checked(self, checks: Sequence[Check]) -> list[str]:
+        return [self.check, *map(self.name, dict.fromkeys(name for each in checks for name in each.inputs))]
+
+    def checker(self, checks: Sequence[Check]) -> str:
+        """The function that makes the `shared` checks."""
+        check, *own = self.checked(checks)
+        parameters = ", ".join((f'{check}: "{self.checks}"', *(f"{name}: Array" for name in own)))
+        return function_source(f"def _check_data({parameters}) -> None:", [*map(self.line, checks)], "")
 
     def body(self, lines: Sequence[Instruction]) -> Iterator[str]:
         """An optional input is read, if it is given, just before the first check on it."""
@@ -294,6 +315,8 @@ class NumpyCode(FormulaPrinter):
     def line(self, line: Check | Maximise) -> str:
         if isinstance(line, Maximise):
             return self.search(line)
+        if line in self.shared:
+            return f"_check_data({', '.join(self.checked(self.shared))})"
         test = self.text(line.holds) if names(line.holds) else f"np.bool({self.text(line.holds)})"
         if not line.inputs:
             words = f"{INACCURATE} {line.text}" if line.rounding else f"the result holds only if {line.text}"

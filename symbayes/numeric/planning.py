@@ -1,6 +1,7 @@
 """From formulas to a plan: checks on the data, then the conditions, any search, and the outputs."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from symbayes.algebra.signs import Facts, follows
@@ -89,6 +90,7 @@ class _Planner:
         self.domain, self.tasks, self.renamed = InputDomain(problem, checked), tasks, renamed
         self.constants = Exact(problem, {name: literal(number) for name, number in fixed.items()})
         self.samples = problem.scope.samples
+        self.sums: dict[Hashable, Node] = {}
         self.shorter: dict[Node, Node] = {}  # for prepared estimates, see `by_substitution`
 
     def prepared(self, root: Node) -> Node:
@@ -97,8 +99,14 @@ class _Planner:
         if isinstance(root, Rel) and any(map(has_sum, sides)) and all(has_sum(u) or _is_extreme(u) for u in sides):
             root = relation(root.terms[0] - root.terms[1], root.ops[0], 0)  # so that the difference can be centred
         root = root if self.tasks[0].is_likelihood else rewrite(centred(root, self.domain), cancelled)
-        root = _with_sums(substitute(lowered(root, self.domain), self.renamed))
+        root = rewrite(_with_sums(substitute(lowered(root, self.domain), self.renamed)), self.first_spelling)
         return substitute_everywhere(rewrite(root, _without_root) if self.renamed else root, self.shorter)
+
+    def first_spelling(self, root: Node) -> Node:
+        """Of a sum of products, so that the order of the factors makes no second statistic."""
+        if not (isinstance(root, Reduction) and isinstance(root.body, Mul)):
+            return root
+        return self.sums.setdefault((root.op, root.span, frozenset(Counter(root.body.factors).items())), root)
 
     def by_substitution(self, formula: Node) -> Node | None:
         """An estimate that is linear in others, as an intercept is in the slopes, prepared with those kept whole."""

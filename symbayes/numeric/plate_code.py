@@ -1,5 +1,6 @@
 """The Python function that runs the stages of a plate model. `evaluate` runs it, and the NumPy export prints it."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -7,16 +8,23 @@ from functools import cached_property
 from symbayes.derivation.stages import Ordinary, Recipe, Rows, Stage
 from symbayes.model.plates.indices import shift_of
 from symbayes.model.problem import Estimate, Problem
-from symbayes.numeric.naming import Spelling
-from symbayes.numeric.numpy_code import RESERVED
+from symbayes.numeric.naming import Namer, Spelling, identifier
+from symbayes.numeric.numpy_code import RESERVED, quoted
 from symbayes.numeric.plate_columns import Layout
 from symbayes.numeric.refusals import NoValue
 from symbayes.numeric.tasks import task_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Add, Indexed, IndexRange, Mul, Name, Neg, Node, Num
-from symbayes.syntax.walk import has_numeric_part, mentions, names
+from symbayes.syntax.walk import has_numeric_part, literal, mentions, names
 
 _OWN = (
+    "Callable",
+    "Index",
+    "Indices",
+    "Labelled",
+    "Table",
+    "cast",
+    "partial",
     "cache",
     "count",
     "prod",
@@ -89,17 +97,20 @@ class PlateCode:
         labelled: bool = True,
     ) -> str:
         fixed = fixed or {}
-        arguments = [f"{self.name(name)}: Any" for name in self.required if name not in fixed]
-        arguments += [f"{self.name(name)}: Any = None" for name in self.optional if name not in fixed]
+        arguments = [f"{self.name(name)}: Labelled" for name in self.required if name not in fixed]
+        arguments += [f"{self.name(name)}: Labelled | None = None" for name in self.optional if name not in fixed]
         lines = [f'"""{docstring}"""'] * bool(docstring)
-        lines += [*(f"{self.name(name)}: Any = {number!r}" for name, number in fixed.items()), *self._reading()]
-        for place, stage in enumerate(self.stages, 1):
-            lines += ["", *self._stage(stage, f"_{function}_{place}")]
+        lines += [*(f"{self.name(name)}: Labelled = {number!r}" for name, number in fixed.items()), *self._reading()]
+        namer, owner = Namer(()), "" if function == "estimate" else function
+        for stage in self.stages:
+            verb = "check" if stage.refusal else "fit" if stage.rows else "compute"
+            subject = "_".join(map(identifier, stage.outputs if not stage.refusal else _read(stage)[:1]))
+            lines += ["", *self._stage(stage, namer.fresh(f"{owner}_{verb}_{subject}".rstrip("_")))]
+        lines[1:1] = (f"{letter}: Index" for letter in _looped_and_spread(lines))
         results = (self._result(each, labelled) for each in self.recipe.arrays.values())
         lines += ["", f"return {wrapper}({', '.join(results)})"]
-        return "\n".join(
-            (f"def {function}({', '.join(['*'] * bool(arguments) + arguments)}) -> {returns}:", *_indented(lines))
-        )
+        head = f"def {function}({', '.join(['*'] * bool(arguments) + arguments)}) -> {returns}:"
+        return re.sub(r"\n{3,}", "\n\n", "\n".join((head, *_indented(lines))))
 
     def code(self, formula: Node) -> str:
         """Of an index, an element or the end of a range."""
@@ -156,7 +167,9 @@ class PlateCode:
 
     def _words(self, span: IndexRange) -> str:
         ends = (span.low, span.high)
-        return f"_words_{list(self._codings).index(ends) + 1}" if ends in self._codings else "None"
+        if ends not in self._codings:
+            return "None"
+        return self.name(f"#{(*self._codings[ends], *self._along(*ends))[0]}_words")
 
     def _names(self, axis: IndexRange) -> str:
         """What a message calls its values: as a network states them, or else as the data do."""
@@ -171,7 +184,8 @@ class PlateCode:
             given, words = _dict((each, name(each)) for each in labels), self._words(IndexRange("", low, high))
             others = [name(each) for each in self._along(low, high)]
             coded = f"_coded({', '.join((given, self.code(low), *others))})"
-            yield f"{', '.join((*map(name, labels), words))} = " + (coded if labels else f"_keys({', '.join(others)})")
+            keys = f"{words} = _keys({', '.join(others)})"
+            yield f"[{', '.join(map(name, labels))}], {words} = {coded}" if labels else keys
         yield from (f'{name(each)} = _constant("{each}", {name(each)})' for each in self.required if each not in axes)
         arrays = [each for each in self.required if each in axes]
         for each in arrays:
@@ -207,9 +221,10 @@ class PlateCode:
             words = self._words(IndexRange("", low, size))  # a word that no row has is an empty group
             yield from (
                 f"if {words} and {self.name(own)} is None:",
-                f"    {self.name(own)} = {self.code(low)} + len({words}) - 1",
+                f"    {self.name(own)} = len({words})" + f" + {self.code(low)} - 1" * (literal(low) != 1),
             )
-        found = f'_extent("{own}", {self.name(own)}, {ends}{f", {_tuple(labels)}" * bool(labels)})'
+        given = f'"{own}", {self.name(own)}, {ends}' + f", {_tuple(labels)}" * bool(labels)
+        found = f"_extents({given})" if isinstance(size, Indexed) else f"_extent({given})"
         lows = _tuple(self.code(axis.low) for axis in self.model.axes.get(own, ()))
         yield f"{self.name(own)} = " + (f'_Array("{own}", {found}, {lows})' if isinstance(size, Indexed) else found)
 
@@ -238,7 +253,8 @@ class PlateCode:
         places = ", ".join(
             f'("{a.index}", {self.name(a.index)}, {self.code(a.low)}, {self._names(a)})' for a in stage.axes
         )
-        whole = [f"def {function}_at({', '.join(f'{each}: Any' for each in letters)}) -> None:", *_indented(body)]
+        head = f"def {function}_at({', '.join(f'{each}: Index' for each in letters)}) -> None:"
+        whole = ["", head, *_indented(body), ""]
         if not letters:
             yield from body
         elif not stage.rows and not _is_ragged(stage):
@@ -248,10 +264,10 @@ class PlateCode:
             yield from (*whole, *self._grid(stage.axes), f"_at_once({function}_at, {places})")
         elif across:
             yield from (*whole, *self._grid([across]))
-            yield f"for {_tuple(letters[:-1])} in _cells({', '.join(ranges[:-1])}):"
-            yield f"    _at_once({function}_at, {places}, fewest={_FEWEST_COLUMNS})"
+            yield from [_loop(letters[:-1], ranges[:-1])] * bool(letters[1:])
+            yield "    " * bool(letters[1:]) + f"_at_once({function}_at, {places}, fewest={_FEWEST_COLUMNS})"
         else:
-            yield from (f"for {_tuple(letters)} in _cells({', '.join(ranges)}):", f"    with _group({places}):")
+            yield from (_loop(letters, ranges), f"    with _group({places}):")
             yield from _indented(_indented(body))
 
     def _copied(self, stage: Stage) -> Indexed | None:
@@ -281,7 +297,7 @@ class PlateCode:
     def _grid(self, spans: Sequence[IndexRange]) -> Iterator[str]:
         letters = [self.name(span.index) for span in spans]
         for place, span in enumerate(spans):
-            yield f"{_tuple(letters[: place + 1])} = _extended({_tuple(letters[:place])}, {self._range(span)})"
+            yield f"{_targets(letters[: place + 1])} = _extended({_tuple(letters[:place])}, {self._range(span)})"
 
     def _labelled(self, stage: Stage, labels: Iterable[tuple[Node, str]]) -> str:
         axes = {axis.index: axis for axis in stage.axes}
@@ -302,9 +318,10 @@ class PlateCode:
     def _rows(self, stage: Stage, rows: Rows, function: str) -> Iterator[str]:
         indices, fixing = _tuple(self.name(span.index) for span in rows.spans), self._fixing(stage, rows)
         found = f"_split({indices}, {self._labelled(stage, rows.labels)})" if rows.labels else indices
-        yield from ["@cache"] * (len(fixing) < len(stage.axes))
-        yield f"def {function}({', '.join(f'{each}: int' for each in fixing)}) -> Any:"
-        yield from _indented([*self._grid(rows.spans), f"return {found}"])
+        kind = "Callable[..., Indices]" if rows.labels else "Indices"
+        yield from ("", *["@cache"] * (len(fixing) < len(stage.axes)))
+        yield f"def {function}({', '.join(f'{each}: int' for each in fixing)}) -> {kind}:"
+        yield from _indented([*self._grid(rows.spans), f"return {found}", ""])
 
     def _calling(self, stage: Stage, function: str, letters: list[str], across: IndexRange | None) -> Iterator[str]:
         assert stage.ordinary is not None
@@ -312,9 +329,9 @@ class PlateCode:
         for place, rows in enumerate(stage.rows):
             chosen = f"({', '.join(self.name(letter) for _, letter in rows.labels)})" * bool(rows.labels)
             indices = [self.name(span.index) for span in rows.spans]
-            yield f"{_tuple(indices)} = {function}_rows{place or ''}({', '.join(self._fixing(stage, rows))}){chosen}"
+            yield f"{_targets(indices)} = {function}_rows{place or ''}({', '.join(self._fixing(stage, rows))}){chosen}"
             if across:
-                yield f"{_tuple(indices)} = _upright({_tuple(indices)}, {self.name(across.index)})"
+                yield f"{_targets(indices)} = _upright({_tuple(indices)}, {self.name(across.index)})"
             own = {name: self.code(each) for name, (each, theirs) in stage.inputs.items() if theirs == rows}
             if place + 1 < len(stage.rows):  # the next rows may have the same letters
                 needed = (name for name in own if name in arguments_of(stage.ordinary))
@@ -337,11 +354,11 @@ class PlateCode:
             self.functions[name] = ordinary
             given = ", ".join(f"{keyword}={values[each]}" for each, keyword in arguments_of(ordinary).items())
             given += ", axis=0" * bool(across and ordinary is stage.ordinary)
-            return f"{_tuple(targets)} = " * bool(targets) + f"{name}({given})"
+            return f"{_targets(targets)} = " * bool(targets) + f"{name}({given})"
 
         if stage.refusal:
             status, words = stage.refusal
-            error = f"GroupError({status!r}, {words!r})" if status else f"DataError({words!r})"
+            error = f'GroupError("{status}", {quoted(words)})' if status else f"DataError({quoted(words)})"
             yield from (
                 "try:",
                 f"    {called(stage.ordinary, function)}",
@@ -350,12 +367,12 @@ class PlateCode:
             )
             return
         if stage.if_empty:
-            yield from (f"if not ({' or '.join(sizes)}):", f"    {called(stage.if_empty, function + '_empty')}")
+            yield from (f"if {_none_of(sizes)}:", f"    {called(stage.if_empty, function + '_empty')}")
         elif sizes:
             goal, model = stage.ordinary.goal, stage.ordinary.problem.model
             is_free = isinstance(goal, Estimate) and goal.method == "MLE" and model and {*model.observed} <= {*samples}
             status, so = ("not-unique", ", so any value fits") if is_free else ("undefined", "")
-            yield f"if not ({' or '.join(sizes)}):"
+            yield f"if {_none_of(sizes)}:"
             yield f'    raise GroupError("{status}", "there is no observation{so}")'
         if sizes[1:]:
             yield f"{'elif' if stage.if_empty else 'if'} not ({' and '.join(sizes)}):"
@@ -366,7 +383,27 @@ class PlateCode:
     def _result(self, arrays: tuple[str, ...], labelled: bool) -> str:
         values = [f"{self.name(each)}.values" for each in arrays]
         whole = f"np.stack({_tuple(values)}, axis=-1)" if values[1:] else values[0]
-        return f"_labelled({whole}, {_tuple(map(self._words, self.made[arrays[0]] if labelled else ()))})"
+        words = [*map(self._words, self.made[arrays[0]] if labelled else ())]
+        return f"_labelled({whole}, {_tuple(words)})" if {*words} - {"None"} else whole if words else f"{whole}[()]"
+
+
+def _looped_and_spread(lines: Sequence[str]) -> list[str]:
+    """The letters that are one value in a loop and an array elsewhere, so that their type must be declared."""
+    text = "\n".join(lines)
+    looped, spread = (re.findall(each, text, re.MULTILINE) for each in (r"^for (.*) in ", r"^([\w(), ]+) = "))
+    return sorted({*re.findall(r"\w+", " ".join(looped))} & {*re.findall(r"\w+", " ".join(spread))})
+
+
+def _loop(letters: Sequence[str], ranges: Sequence[str]) -> str:
+    return f"for {_targets(letters)} in _cells({', '.join(ranges)}):"
+
+
+def _targets(items: Sequence[str]) -> str:
+    return ", ".join(items) if items[1:] else _tuple(items)
+
+
+def _none_of(sizes: Sequence[str]) -> str:
+    return " and ".join(f"not {size}" for size in sizes)
 
 
 def _is_ragged(stage: Stage) -> bool:

@@ -11,7 +11,7 @@ from symbayes.derivation.stages import Ordinary, Recipe
 from symbayes.errors import NoEstimate, SymbayesError, did_you_mean
 from symbayes.model.data import checked, declared_name
 from symbayes.model.problem import Problem
-from symbayes.numeric.embedded import groups
+from symbayes.numeric.embedded import checks, groups
 from symbayes.numeric.embedded.checks import ConditionError, DataError
 from symbayes.numeric.evaluation import SPELT, items_of
 from symbayes.numeric.numpy_code import executed
@@ -28,14 +28,14 @@ from symbayes.syntax.walk import names
 def evaluate(problem: Problem, recipe: Recipe, data: Any) -> dict[str, Any]:
     code = PlateCode(problem, recipe)
     given = gathered(problem, data, code.required)
-    source = code.definition("estimate", "Any", "_tuple")
+    source = code.definition("estimate", "Values", "_tuple")
     if absent := [name for name in code.required if name not in given]:
         raise SymbayesError(f"The data have no value for {', '.join(absent)}, which the results need.")
     functions = {name: as_function(each) for name, each in code.functions.items()}
-    function = executed(source, vars(groups) | functions)["estimate"]
+    function = executed(source, vars(checks) | vars(groups) | functions)["estimate"]
     try:
         found = function(**{code.name(name): given[name] for name in (*code.required, *code.optional) if name in given})
-    except groups.GroupError as error:
+    except checks.GroupError as error:
         raise NoEstimate(error.status, sentence(error)) from None
     except (DataError, ConditionError) as error:
         raise (NoValue if isinstance(error, ConditionError) else SymbayesError)(sentence(error)) from None
@@ -128,7 +128,7 @@ def as_function(ordinary: Ordinary) -> Callable[..., tuple[Any, ...]]:
             }
             numbers = settle(problem, goal, solution, task, checked(values, problem.scope)).numbers
         except NoEstimate as refusal:
-            raise groups.GroupError(refusal.status, refusal.reason[:1].lower() + refusal.reason[1:]) from None
+            raise checks.GroupError(refusal.status, refusal.reason[:1].lower() + refusal.reason[1:]) from None
         except SymbayesError as error:
             words = str(error)[:1].lower() + str(error)[1:]
             raise (ConditionError if isinstance(error, NoValue | ConditionFails) else DataError)(words) from None

@@ -24,7 +24,6 @@ EMBEDDED: dict[str, Any] = {
         for name, each in vars(module).items()
     },
     **{name: float(number.value) for name, (number, _) in NAMED.items()},
-    "_outputs": lambda *outputs: outputs,
 }
 
 
@@ -113,7 +112,7 @@ def _sentence(clause: str) -> str:
 def _function(problem: Problem, task: Task, given: tuple[str, ...], finite: bool) -> Callable[..., Any]:
     plan = plan_of(problem, [task], given=given, finite=finite)
     code = NumpyCode(plan, checks="_SortedChecks")
-    function = executed(code.definition("Floats", "_outputs"), dict(EMBEDDED))["estimate"]
+    function = executed(code.definition("Floats", "tuple"), dict(EMBEDDED))["estimate"]
     keywords = {code.name(each.name): each.name for each in plan.inputs}
     return lambda values, **options: function(
         **options, **{argument: values[name] for argument, name in keywords.items()}

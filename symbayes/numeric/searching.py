@@ -334,4 +334,5 @@ def _size(root: Node, unknowns: tuple[str, ...], domain: InputDomain) -> Node:
 
 
 def _magnitude(root: Node, domain: InputDomain) -> Node:
-    return root if isinstance(root, Name) and domain.sign(root).nonnegative else call("abs", root)
+    is_plain = not any(outermost(root, (Call, Reduction, Indexed)))
+    return root if is_plain and domain.sign(root).nonnegative else call("abs", root)

@@ -26,6 +26,7 @@ from symbayes.syntax.tree import ZERO, Add, Alias, Node, Reduction, equal
 from symbayes.syntax.walk import literal, names, without_aliases
 
 _MOST_DOUBTED = 5000  # values on which a condition that fails in floating point is tried again exactly
+_MOST_AT_ONCE = 2**21  # values, beyond which running statistics spare the memory of whole columns of deviations
 Run = Callable[..., dict[str, Any]]
 
 
@@ -41,10 +42,10 @@ def _run(problem: Problem, task: Task, values: Mapping[str, Any], finite: bool =
     on_disk = {name for name, each in values.items() if is_on_disk(each)}
     if on_disk and on_disk.isdisjoint(names(*task.formulas, *task.facts)):
         values = {name: each for name, each in values.items() if name not in on_disk}
-    elif on_disk:
+    elif on_disk or (count(values) > _MOST_AT_ONCE and not task.search):
         from symbayes.numeric.streams.program import run_in_blocks
 
-        with suppress(CannotStream, Inaccurate):
+        with suppress(*(CannotStream, Inaccurate) if on_disk else (Inexpressible, NoValue)):
             return run_in_blocks(problem, task, values, finite)
     return run(problem, task, values, finite)
 

@@ -31,6 +31,7 @@ from symbayes.syntax.tree import (
 )
 from symbayes.syntax.walk import mentions, names, walk
 
+_LONGEST_PART = 10  # of a name that others are made from
 _ROLES = ("numerator", "denominator", "size")
 _LONGEST_INLINE = 40  # nodes of a bound on rounding that is written where it is used
 _LONGEST_UNNAMED = 9  # nodes of arithmetic on single numbers that says more than a vague name would
@@ -48,6 +49,7 @@ class CommonSubexpressions:
         self.is_one_sample = len(domain.problem.scope.samples) == 1
         model = domain.problem.model
         self.unknowns, self.observed = (model.unknown_names, model.observed) if model else ((), ())
+        self.exponents: set[Node] = set()  # in sums of exponentials
         self.errors: set[Node] = set()  # the whole of each bound on rounding
         self.subject: str | None = None  # the ending of the names in such a bound, while it is being shared
         for root in roots:
@@ -57,7 +59,10 @@ class CommonSubexpressions:
         self.uses[root] += 1
         if isinstance(root, Mul) and root.factors[0] is LEAST_KEPT:
             self.errors.add(root.factors[1])
-        if self.uses[root] == 1:
+        match root:
+            case Call("held", (Reduction("max", body),)):
+                self.exponents.add(body.operand if isinstance(body, Neg) else body)
+        if self.uses[root] == 1 or isinstance(root, Neg):
             for child in root.children():
                 self.count(child)
 
@@ -74,6 +79,8 @@ class CommonSubexpressions:
                 centre, margin = formula.terms
                 if Add((centre, Neg(margin))) in results.values():
                     self.roles[margin] = "margin"
+            elif isinstance(formula, Mul) and isinstance(formula.factors[0], Name) and not formula.factors[2:]:
+                self.roles[formula.factors[1]] = f"{name}_over_{formula.factors[0].id}"
             elif isinstance(formula, Div):
                 ending = f"_of_{name}" * (len(results) > 1)
                 for part, role in ((formula.top, "numerator"), (formula.bottom, "denominator")):
@@ -125,7 +132,7 @@ class CommonSubexpressions:
         bound, other = sorted(test.terms, key=is_bound, reverse=True)
         shared = {other: (value := self.share(other))}
         subject = value.args[0] if is_abs(value) else value
-        is_named = isinstance(subject, Name) and not is_vague(subject.id)
+        is_named = isinstance(subject, Name) and not is_vague(subject.id) and len(subject.id) <= 2 * _LONGEST_PART
         self.subject = "_" + re.sub("^weighted_|(?<=^SS)_.*", "", names(subject)[0]) if is_named else ""
         shared[bound] = self.share(bound, self.stands_alone(bound, test, self.domain.span_of(test)))
         self.subject = None
@@ -146,13 +153,22 @@ class CommonSubexpressions:
             if is_vague(usual) or not isinstance(value, Reduction | Call):
                 return f"error_part{self.subject}"
         role = self.roles.get(root, "")
-        return role if role.startswith(("log_", "margin")) or (role and isinstance(value, Add)) else usual
+        is_better = is_vague(usual) or role.startswith(("log_", "margin", *_ROLES * isinstance(value, Add)))
+        return role if role and is_better else usual
 
     def usual(self, root: Node, value: Node) -> str | None:
         """What a textbook would call it."""
         match root:
-            case Div(Add((Indexed(), Neg(Name()))), Name()):
+            case _ if root in self.exponents and len(suggestion(value)) > _LONGEST_PART:
+                return "exponent"
+            case Div(Add((Indexed(), Neg(Name()))), Name() | Call("sqrt", (Name(),))):
                 return "z"
+            case Add((one, Neg(Indexed(name) as flag))) if one == ONE and self.is_flag(flag):
+                return f"not_{identifier(name)}"
+            case Mul((Indexed(), Call("exp", (inner,)))) if self.is_predictor(inner):
+                return "expected"
+            case Call("exp", (Add((_, Neg(Call("log_Phi")))),)):
+                return "mills_ratio"
             case Add((power, Neg(Call("held", (Reduction("max", body),))))) if power == body:
                 return "log_weight"
             case Div(top, Pow(Indexed(), power)) if (top, power) == (ONE, TWO):
@@ -188,7 +204,13 @@ class CommonSubexpressions:
                 others = [part.base for term in rest for part in walk(term) if isinstance(part, Indexed)]
                 if others and all(re.fullmatch(r"d[A-Za-z](_given_\w+)?", each) for each in others):
                     return f"{name}_given_{''.join(dict.fromkeys(each[1] for each in others))}"
+        if isinstance(first, Indexed) and not any(map(has_element, rest)) and is_vague(suggestion(value)):
+            return f"d_{identifier(first.base)}"
         return "eta" if self.is_predictor(root) else None
+
+    def is_flag(self, column: Node) -> bool:
+        """Whether its values are 0 and 1."""
+        return self.domain.is_whole(column) and all(self.domain.sign(u).nonnegative for u in (column, 1 - column))
 
     def argument(self, inner: Node) -> str | None:
         """The usual name of a function's argument, which may have no line of its own."""

@@ -88,6 +88,9 @@ def collected(root: Node, indices: Collection[str]) -> Node:
     """A derivative with its like terms added up, and its repeated constant factors as powers."""
 
     def added(part: Node) -> Node:
+        match part:
+            case Reduction("sum" | "mean" as op, body, IndexRange() as span) if not mentions(body, (span.index,)):
+                return total_of(op, body, span)  # the data have cancelled from it
         if not isinstance(part, Add):
             return cancelled(part)
         scales: dict[Product, Fraction] = {}

@@ -1,7 +1,9 @@
 import inspect
+import pickle
 import re
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -74,6 +76,20 @@ def test_gathering_like_terms_keeps_the_likelihood_and_its_score(model, data, pe
     slopes = [(peer(*(point + h)) - peer(*(point - h))).sum() / 2e-6 for h in np.eye(2) * 1e-6]
     assert estimate.score(**data, a=0.7, b=1.3) == pytest.approx(slopes, rel=1e-5)
     assert not re.search(r"\b(total|product|difference|average|ratio)\w* = ", estimate.source.split("class _Checks")[0])
+
+
+def test_a_term_from_which_the_data_cancel_still_counts_once_for_each_row():
+    estimate = symbayes.derive("x[i] ~ NegativeBinomial(r, p); estimate p").function()
+    expected = stats.nbinom.logpmf(COUNTS, 3.5, 0.3).sum()
+    assert estimate.log_likelihood(x=COUNTS, r=3.5, p=0.3) == pytest.approx(expected, rel=1e-10)
+
+
+def test_checks_that_several_functions_make_stand_once():
+    estimate = symbayes.derive("clicks[i] ~ Binomial(views[i], rate); estimate rate").function()
+    assert estimate.source.count("clicks[i] <= views[i]") == 1
+    for function in (estimate, partial(estimate.log_likelihood, rate=0.5), partial(estimate.score, rate=0.5)):
+        with pytest.raises(ValueError, match="clicks = 3 and views = 2"):
+            function(clicks=[1, 3], views=[2, 2])
 
 
 def test_log_likelihood_at_the_edges():
@@ -176,3 +192,14 @@ def test_one_ascent_refuses_separable_data(formula):
         derivation.function()(**data)
     with pytest.raises(symbayes.NoEstimate, match="no-maximum"):
         derivation.evaluate(data)
+
+
+def test_a_python_likelihood_keeps_its_default_arguments():
+    def coin(theta, heads, tosses=10):
+        return theta**heads * (1 - theta) ** (tosses - heads)
+
+    estimate = pickle.loads(pickle.dumps(symbayes.mle(coin, "theta").function()))
+    assert estimate(heads=3).theta == pytest.approx(0.3)
+    assert estimate(heads=3, tosses=4).theta == estimate({"heads": 3, "tosses": 4}).theta == 0.75
+    with pytest.raises(TypeError, match="m"):
+        symbayes.derive("x[i] ~ Binomial(m, p); data m = 10").function()(x=[1])

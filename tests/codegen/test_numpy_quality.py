@@ -20,6 +20,9 @@ MOST_LINES = {
     "x[i] ~ Exponential(rate=l)": 100,
     "x[i] ~ Weibull(shape=k, scale=s)": 250,
     "x[i] ~ Gumbel(m, s)": 250,
+    "y[i] ~ Bernoulli(1/(1 + exp(-(a + b*t[i]))))": 250,
+    "assume X in R^(n x d); y ~ Normal(X*w, sigma^2*I); w ~ Normal(0, tau^2*I); estimate w": 370,
+    "y[i] ~ Normal(mu[g[i]], sigma^2); assume g[i] in 1..K; estimate mu[k], sigma^2": 500,
 }
 STREAMS = [
     "y[i] ~ Normal(a + b*t[i], var=sigma^2/w[i]); estimate a, b",
@@ -44,6 +47,12 @@ def test_it_passes(tool, tmp_path):
     root = Path(__file__).parents[2]  # whose settings apply, and whose cache saves reading the types of NumPy
     done = subprocess.run([sys.executable, "-m", *tool, tmp_path], cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_it_has_no_method_that_it_never_calls():
+    source = symbayes.export("assume x[i] in R^d; x[i] ~ Normal(mu, Sigma); estimate mu, Sigma")
+    assert "def solve" in source
+    assert "def fit" not in source
 
 
 def test_no_two_embedded_sources_define_one_name():

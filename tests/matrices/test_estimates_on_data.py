@@ -258,3 +258,16 @@ def test_sheets(run, model, sheet, options, status, words):
     found = run("derive", model, "--data", "data.csv", "--json", *options)
     assert found[0] == status
     assert words in "".join(found[1:])
+
+
+def test_a_predictive_law_of_a_whole_vector_takes_its_point():
+    derivation = derive("assume X in R^(n x d); y ~ Normal(X*w, I); w ~ Normal(0, I); find Predictive(y)")
+    spread = np.linalg.inv(X.T @ X + np.eye(3))
+    expected = multivariate_normal.pdf(y + 1, X @ spread @ X.T @ y, X @ spread @ X.T + np.eye(12))
+    assert derivation.evaluate(X=X, y=y, y_new=y + 1)["Predictive(y)"] == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("gap", [1e-3, 1e-7, 1e-11])
+def test_a_nearly_singular_scatter_matrix_is_still_an_estimate(gap):
+    x = np.column_stack([X[:, 0], X[:, 0] + gap * X[:, 1]])
+    np.testing.assert_allclose(derive(NORMAL).evaluate(x=x)["Sigma"], np.cov(x.T, bias=True), rtol=1e-12)

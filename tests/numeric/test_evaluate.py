@@ -1,3 +1,4 @@
+import tracemalloc
 from fractions import Fraction
 from functools import cache
 
@@ -143,3 +144,15 @@ def test_events_with_no_exposure_are_impossible(model):
     assert derivation.evaluate(k=[2, 0], t=[1, 0])["r"] == pytest.approx(0.5 if "Binomial" in model else 2)
     with pytest.raises(symbayes.SymbayesError, match=r"t\[i\] != 0 or k\[i\] = 0"):
         derivation.evaluate(k=[2, 1], t=[1, 0])
+
+
+def test_a_long_sample_takes_little_memory_and_keeps_its_checks():
+    derivation, x = symbayes.derive("x[i] ~ Normal(mu, sigma^2)"), np.random.default_rng(0).normal(5, 2, 2_200_000)
+    assert derivation.evaluate(x=x) == pytest.approx({"mu": x.mean(), "sigma^2": x.var()}, rel=1e-12)
+    tracemalloc.start()
+    derivation.evaluate(x=x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 4
+    with pytest.raises(symbayes.SymbayesError, match="row 2000001 of"):
+        derivation.evaluate(x=np.ma.masked_where(np.arange(len(x)) == 2_000_000, x))

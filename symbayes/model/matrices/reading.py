@@ -17,7 +17,7 @@ from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.matrices.noises import defined_by, with_noises_as_laws
 from symbayes.model.matrices.samples import declaration, samples_of
 from symbayes.model.optimisation import only_objective
-from symbayes.model.problem import Goal, Problem
+from symbayes.model.problem import Find, Goal, Problem
 from symbayes.model.statements import GOALS, OBJECTIVES, OPTIMISATIONS, Statement
 from symbayes.model.symbols import ancestors
 from symbayes.syntax.matrices import MATRIX_FAMILIES, PROPERTIES, SCALAR, Shape
@@ -48,11 +48,13 @@ def matrix_problem(text: str, title: str | None, parsed: Sequence[Statement]) ->
     sizes = [*(size for shape in of_names.values() for size in shape), *(each.high for each in scope.samples.values())]
     definitions, finished = _with_definitions(with_noises_as_laws(finished), names(*sizes))
     model = _model(finished, definitions, shapes, scope, text)
-    fresh = (f"{name}_new" for name in scope.samples)
+    goals = _goals(finished, model, text)
+    asked = (goal.asked for goal in goals if isinstance(goal, Find))
+    predicted = names(*(each for each in asked if isinstance(each, Call) and each.name == "Predictive"))
+    fresh = (f"{name}_new" for name in (*scope.samples, *predicted) if name in (*scope.samples, *model.random))
     scope = replace(
         scope, names=tuple(dict.fromkeys((*of_names, *scope.samples, *names(*sizes), *fresh))), shapes=of_names
     )
-    goals = _goals(finished, model, text)
     fixed = {
         name.id: each for name, each in definitions.items() if isinstance(name, Name) and literal(each) is not None
     }

@@ -43,5 +43,5 @@ class _Checks:
 
     def results(self, *values: Floats) -> tuple[Floats, ...]:
         for value in values:
-            self.require(np.isfinite(value), "the result holds only if it is finite in floating point")
+            self.require(value * 0 == 0, "the result holds only if it is finite in floating point")  # a quick isfinite
         return tuple(np.where(self.passed, each, np.nan)[()] for each in values) if self.nan_on_error else values

@@ -3,44 +3,46 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.checks import ConditionError
-from symbayes.numeric.embedded.groups import GroupError
+from symbayes.numeric.embedded.arguments import Array
+from symbayes.numeric.embedded.checks import ConditionError, GroupError, Real
 
+Shapes = Sequence[Sequence[Real]]  # of each unknown
+Height = Callable[..., Real]  # of the unknowns
+Slopes = Callable[..., Sequence[Real]]
 _MOST_STEPS = 400
 
 
 class _Hill:
     """The function of one long vector. With no Hessian, its curvature comes from differences of its gradient."""
 
-    def __init__(self, shapes: Sequence[Any], objective: Any, gradient: Any, hessian: Any) -> None:
+    def __init__(self, shapes: Shapes, objective: Height, gradient: Slopes, hessian: Height | None) -> None:
         self.shapes = [tuple(map(int, shape)) for shape in shapes]
         self.ends = np.cumsum([np.prod(shape, dtype=int) for shape in self.shapes])
         self.objective, self.gradient, self.hessian = objective, gradient, hessian
 
-    def unknowns(self, point: Any) -> list[Any]:
+    def unknowns(self, point: Array) -> list[Array]:
         return [part.reshape(shape)[()] for part, shape in zip(np.split(point, self.ends), self.shapes, strict=False)]
 
-    def height(self, point: Any) -> float:
+    def height(self, point: Array) -> float:
         try:
             return float(np.nan_to_num(self.objective(*self.unknowns(point)), nan=-np.inf, neginf=-np.inf))
         except ConditionError:
             return -np.inf
 
-    def slope(self, point: Any) -> Any:
+    def slope(self, point: Array) -> Array:
         return np.concatenate([np.ravel(each) for each in self.gradient(*self.unknowns(point))])
 
-    def curvature(self, point: Any, moves: Any) -> Any:
+    def curvature(self, point: Array, moves: Array) -> Array:
         """With no Hessian, from the gradient at both ends of each column of `moves`, which are short."""
         if self.hessian:
             return -np.reshape(self.hessian(*self.unknowns(point)), (len(point), len(point)))
         bends = moves.T @ np.array([self.slope(point - move) - self.slope(point + move) for move in moves.T]).T
-        return np.linalg.solve(moves.T, np.linalg.solve(moves.T, (bends + bends.T) / 4).T)
+        return np.asarray(np.linalg.solve(moves.T, np.linalg.solve(moves.T, (bends + bends.T) / 4).T), float)
 
-    def first_moves(self, point: Any) -> Any:
+    def first_moves(self, point: Array) -> Array:
         """One along each unknown, in its own units."""
         moves = np.eye(len(point)) / 100
         for move in () if self.hessian else moves:
@@ -51,7 +53,7 @@ class _Hill:
                 move *= np.clip(np.nan_to_num(1e-4 / bend) ** 0.5, 1e-3, 1e3) if bend > 0 else 1e-3
         return moves
 
-    def axes(self, point: Any, moves: Any) -> Any:
+    def axes(self, point: Array, moves: Array) -> Array:
         """Columns along which the curvature is 1, the flattest first. Times their transpose, they give its inverse."""
         if not np.isfinite(curvature := self.curvature(point, moves)).all():
             raise ConditionError("the numeric search met a point where the objective is not smooth")
@@ -59,24 +61,22 @@ class _Hill:
         values, vectors = np.linalg.eigh(curvature / scale / scale[:, None])
         return vectors / scale[:, None] / np.sqrt(np.maximum(abs(values), 1e-15 * max(values[-1], 1)))
 
-    def is_straight(self, point: Any, axis: Any) -> bool:
+    def is_straight(self, point: Array, axis: Array) -> bool:
         """Whether an axis has none of the curvature that it was taken to have."""
         return bool(abs((self.slope(point - axis) - self.slope(point + axis)) @ axis) < 1e-3)
 
-    def stride(self, point: Any, step: Any, height: float, gain: float) -> float:
+    def stride(self, point: Array, step: Array, height: float, gain: float) -> float:
         """The share of a step that gives a fair part of the `gain` that its slope promises, or 0."""
         shares = 0.5 ** np.arange(120)
         return next((each for each in shares if self.height(point + each * step) > height + each * gain / 4), 0.0)
 
-    def turns(self, point: Any, move: Any, bend: float) -> bool:
+    def turns(self, point: Array, move: Array, bend: float) -> bool:
         """Whether it is falling after 16 such moves. Near a maximum it falls by about 16 times `bend` in each."""
         far = point + 16 * move
         return self.height(far) == -np.inf or not self.slope(far) @ move > -bend / 2
 
 
-def _concave_maximum(
-    shapes: Sequence[Any], objective: Callable[..., Any], gradient: Callable[..., Any], hessian: Any = None
-) -> list[Any]:
+def _concave_maximum(shapes: Shapes, objective: Height, gradient: Slopes, hessian: Height | None = None) -> list[Array]:
     """With no Hessian it tries a quasi-Newton method first. Where there is no one maximum it raises GroupError."""
     hill = _Hill(shapes, objective, gradient, hessian)
     point = _start(hill)
@@ -90,7 +90,7 @@ def _concave_maximum(
     for _ in range(_MOST_STEPS):
         height, slope = hill.height(point), hill.slope(point)
         step = axes @ (slope @ axes)
-        gain, least = step @ slope, 1e-12 * (abs(height) + (height - first) / 100) or 1e-30
+        gain, least = float(step @ slope), 1e-12 * (abs(height) + (height - first) / 100) or 1e-30
         if not (length := gain > least and hill.stride(point, step, height, gain)):
             _require_peak(hill, point, axes, max(gain, least))
             if (summit := _polished(hill, point, axes, least)) is None:
@@ -104,12 +104,12 @@ def _concave_maximum(
     raise ConditionError(f"the numeric search did not settle in {_MOST_STEPS} steps")
 
 
-def _by_secants(hill: _Hill, point: Any, first: Any) -> Any:
+def _by_secants(hill: _Hill, point: Array, first: Array) -> Array | None:
     """The method of Broyden, Fletcher, Goldfarb and Shanno. It gives None unless it ends on a well-curved peak."""
     height, slope, inverse = hill.height(point), hill.slope(point), first @ first.T
     for _ in range(_MOST_STEPS):
         step, least = inverse @ slope, 1e-10 * (abs(height) + 1e-4)
-        if not (length := step @ slope > least and hill.stride(point, step, height, step @ slope)):
+        if not (length := step @ slope > least and hill.stride(point, step, height, float(step @ slope))):
             break
         point, before = point + length * step, slope
         height, slope = hill.height(point), hill.slope(point)
@@ -124,7 +124,7 @@ def _by_secants(hill: _Hill, point: Any, first: Any) -> Any:
     return _polished(hill, point, axes, least) if is_peak else None
 
 
-def _start(hill: _Hill) -> Any:
+def _start(hill: _Hill) -> Array:
     ones = np.concatenate([np.ravel(np.eye(*own) if len(own) == 2 else np.ones(own)) for own in hill.shapes])
     for point in (0 * ones, ones, -ones, ones / (2 * len(ones))):
         if np.isfinite(hill.height(point)) and np.isfinite(hill.slope(point)).all():
@@ -137,7 +137,7 @@ def _endless() -> GroupError:
     return GroupError("no-maximum", f"by a numeric search, {words}")
 
 
-def _refuse_flat(hill: _Hill, point: Any, flat: Any, curved: Any) -> None:
+def _refuse_flat(hill: _Hill, point: Array, flat: Array, curved: Array) -> None:
     """A concave function that is straight along one line is so along every parallel one, and has no one maximum."""
     slope = hill.slope(point)
     if np.linalg.norm(slope @ flat) > 1 + np.linalg.norm(slope @ curved):
@@ -147,12 +147,12 @@ def _refuse_flat(hill: _Hill, point: Any, flat: Any, curved: Any) -> None:
             [curved.shape[1:]],
             lambda rest: hill.height(point + curved @ rest),
             lambda rest: [hill.slope(point + curved @ rest) @ curved],
-            hill.hessian and (lambda rest: -curved.T @ hill.curvature(point + curved @ rest, None) @ curved),
+            (lambda rest: -curved.T @ hill.curvature(point + curved @ rest, flat) @ curved) if hill.hessian else None,
         )
     raise GroupError("not-unique", "by a numeric search, the objective is flat along one direction")
 
 
-def _require_peak(hill: _Hill, point: Any, axes: Any, bend: float) -> None:
+def _require_peak(hill: _Hill, point: Array, axes: Array, bend: float) -> None:
     """Where the ascent has levelled out, the function must fall away ahead, and both ways along its flattest axis."""
     along = hill.slope(point) @ axes
     moves = [axes[:, 0], *([axes @ along / np.linalg.norm(along)] if along.any() else [])]
@@ -160,7 +160,7 @@ def _require_peak(hill: _Hill, point: Any, axes: Any, bend: float) -> None:
         raise _endless()
 
 
-def _polished(hill: _Hill, point: Any, axes: Any, bend: float) -> Any:
+def _polished(hill: _Hill, point: Array, axes: Array, bend: float) -> Array | None:
     """After full Newton steps, which rounding would hide from the objective. It is None if they do not die away."""
     for _ in range(60):
         step = axes @ (hill.slope(point) @ axes)
@@ -171,6 +171,6 @@ def _polished(hill: _Hill, point: Any, axes: Any, bend: float) -> Any:
     return None
 
 
-def _is_parabolic(hill: _Hill, point: Any, moves: Any, bend: float) -> bool:
+def _is_parabolic(hill: _Hill, point: Array, moves: Array, bend: float) -> bool:
     """Whether the slope changes as the curvature says. Differences on a plateau give a curvature that is all noise."""
     return all(0.5 < -hill.slope(point + move) @ move / bend < 2 for move in (*moves.T, *-moves.T))

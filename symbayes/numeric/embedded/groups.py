@@ -1,26 +1,26 @@
 """Arrays that are indexed as the model indexes them, and the observations of each group."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count, product
 from math import prod
-from typing import Any
+from typing import TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from symbayes.numeric.embedded.checks import ConditionError, DataError, _number
+from symbayes.numeric.embedded.arguments import Array
+from symbayes.numeric.embedded.checks import DataError, Truth, Words, _check_labels, _floats, _why_no_array
 
+Labelled = ArrayLike | Mapping[str, "Labelled"]  # data, with a mapping along any axis whose labels are text
+Table = Array | dict[str, "Table"] | list["Table"]  # a result, with a dict along any such axis
+Values = Sequence[Table]
+Index = int | np.ndarray  # one value of an index, or an array of them
+Indices = tuple[np.ndarray, ...]  # the values of some indices, for each row
+_Result = TypeVar("_Result")
 _MOST_CELLS = 10**8  # of one table of results
 _CELLS_AT_ONCE = 40_000  # so that a formula's temporaries stay in the processor's cache
-
-
-class GroupError(ConditionError):
-    """A result does not exist on these data. `status` is "not-unique", "no-maximum" or "undefined"."""
-
-    def __init__(self, status: str, words: str) -> None:
-        super().__init__(words)
-        self.status = status
 
 
 class _Run(np.ndarray):
@@ -38,10 +38,13 @@ def _run(low: int, high: int, along: int = 0, depth: int = 1) -> _Run:
 class _Array:
     """Each axis starts where the model's does. Rows of unequal length lie end to end, with their `starts`."""
 
-    def __init__(self, name: str, values: Any, lows: Sequence[int], starts: Any = None) -> None:
+    def __init__(self, name: str, values: np.ndarray, lows: Sequence[int], starts: np.ndarray | None = None) -> None:
         self.name, self.values, self.lows, self.starts = name, values, lows, starts
 
-    def _places(self, indices: Any) -> tuple[Any, ...]:
+    def __array__(self) -> np.ndarray:
+        return self.values
+
+    def _places(self, indices: Index | tuple[Index, ...]) -> Indices:
         indices = indices if isinstance(indices, tuple) else (indices,)
         places = tuple(_from(low, at) for at, low in zip(indices, self.lows, strict=True))
         for axis, place in enumerate(places):
@@ -50,14 +53,14 @@ class _Array:
                 raise DataError(f"{self.name} has no element with the index {indices[axis]}")
         return places if self.starts is None else (self.starts[places[0]] + places[1],)
 
-    def _view(self, indices: Any) -> Any:
+    def _view(self, indices: Index | tuple[Index, ...]) -> np.ndarray | None:
         """The elements with no copy, if the indices are runs along different axes, or single numbers. Else None."""
         indices = indices if isinstance(indices, tuple) else (indices,)
         runs = [each for each in indices if isinstance(each, np.ndarray)]
         axes = [getattr(each, "along", -1) for each in runs]
         if self.starts is not None or not runs or {None, -1} & {*axes} or len({*axes}) < len(axes):
             return None
-        cuts = []
+        cuts: list[slice | int] = []
         for at, low, length in zip(indices, self.lows, self.values.shape, strict=True):
             first, size = (at.item(0) - low, at.size) if isinstance(at, np.ndarray) else (int(at) - low, 0)
             if not 0 <= first <= length - max(size, 1):
@@ -66,52 +69,56 @@ class _Array:
         view = self.values[tuple(cuts)].transpose(sorted(range(len(axes)), key=axes.__getitem__))
         return view[tuple(slice(None) if axis in axes else None for axis in range(runs[0].ndim))]
 
-    def __getitem__(self, indices: Any) -> Any:
+    def __getitem__(self, indices: Index | tuple[Index, ...]) -> np.ndarray:
         if (view := self._view(indices)) is not None:
             return view
         first, *rest = self._places(indices)
         if rest and np.ndim(first) and not any(map(np.ndim, rest)):
-            return self.values[(slice(None), *rest)].take(first)
+            return np.moveaxis(self.values, 0, -1)[tuple(rest)].take(first)
         if len(rest) == 1 and np.ndim(first) == 2:  # whole rows are copied far faster than their elements
             rows = self.values.take(first[:, 0], axis=0) if np.shape(first)[1] == np.ndim(rest[0]) == 1 else None
             if rows is not None:
                 return rows if np.array_equal(rest[0], np.arange(rows.shape[1])) else rows.take(rest[0], axis=1)
         return self.values[(first, *rest)]
 
-    def __setitem__(self, indices: Any, values: Any) -> None:
+    def __setitem__(self, indices: Index | tuple[Index, ...], values: ArrayLike) -> None:
         if (view := self._view(indices)) is not None:
             view[...] = values
         else:
             self.values[self._places(indices)] = values
 
-    def end(self, axis: int) -> Any:
+    def end(self, axis: int) -> Index:
         """The last index. For rows of unequal length there is one for each row."""
         if self.starts is None:
             return self.lows[axis] + self.values.shape[axis] - 1
         return self.lows[axis] - 1 + (np.diff(self.starts) if axis else len(self.starts) - 1)
 
 
-def _from(low: int, index: Any) -> Any:
+def _from(low: int, index: Index) -> np.ndarray:
     return (np.asarray(index) - low).astype(np.intp, copy=False)[()]
 
 
-def _array(name: str, given: Any, lows: Sequence[int], words: Sequence[Any] = (), is_ragged: bool = False) -> _Array:
+def _array(
+    name: str, given: Labelled, lows: Sequence[int], words: Sequence[Words] = (), is_ragged: bool = False
+) -> _Array:
     """`words` has the labels of each axis that has text for them. The data are then a mapping along that axis."""
     if isinstance(given, Mapping) and not (words and words[0]):
         raise DataError(f"give {name} as a list, since its first index has no text for labels")
     given, starts = _in_order(name, given, words), None
     try:
         if is_ragged:
-            rows = [np.asarray(row, float) for row in given]
+            rows = [np.asarray(row, float) for row in _items(name, given)]
             given, starts = np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-        values = np.asarray(np.ma.filled(given.astype(float), np.nan) if np.ma.isMaskedArray(given) else given)
-        values = (
-            values
-            if values.dtype.kind in "biuf"
-            else values.astype(float, casting="unsafe" if values.dtype.kind in "OU" else "safe")
-        )
+        if isinstance(given, np.ma.MaskedArray):
+            given = np.ma.filled(given.astype(float), np.nan)
+        values = np.asarray(given)
+        if values.dtype.kind not in "biuf":
+            values = values.astype(float, casting="unsafe" if values.dtype.kind in "OU" else "safe")
     except (TypeError, ValueError) as error:
-        raise DataError(_why_no_array(name, given, error, words[0] if words else None)) from None
+        why = _why_no_array(name, given, error, words[0] if words else None)
+        why += ". For unequal rows, type 1..m[k]" if why.startswith("row ") else ""
+        why += ". Text can label a group or the outcome of a Categorical law" if "string" in why else ""
+        raise DataError(why) from None
     if not values.size:
         raise DataError(f"{name} is empty")
     if values.ndim != len(lows) - is_ragged:
@@ -124,43 +131,28 @@ def _array(name: str, given: Any, lows: Sequence[int], words: Sequence[Any] = ()
     return found
 
 
-def _constant(name: str, given: Any) -> Any:
-    if np.ndim(number := _number(name, given)):
-        raise DataError(f"{name} must be one number, since it has no index")
-    return number
-
-
-def _in_order(name: str, given: Any, words: Sequence[Any]) -> Any:
+def _in_order(name: str, given: object, words: Sequence[Words]) -> ArrayLike:
+    """With a list in the place of each mapping, in the order of the words."""
     if not any(words):
-        return given
-    if words[0] and not (hasattr(given, "keys") and set(given.keys()) >= set(words[0])):
-        raise DataError(f"the labels are text, so give {name} as a mapping with the keys {', '.join(words[0][:9])}")
-    if words[0] and len(given) > len(words[0]):
-        extra = next((each for each in given.keys() if each not in words[0]), "twice")  # noqa: SIM118
-        raise DataError(f"{name} has the key {extra}, which is none of the labels {', '.join(words[0][:9])}")
-    if not words[0] and not np.iterable(given):
+        return cast(ArrayLike, given)
+    if not (own := words[0]):
+        return cast(ArrayLike, [_in_order(name, each, words[1:]) for each in _items(name, given)])
+    entries = dict(given.items()) if hasattr(given, "items") else {}
+    if not entries.keys() >= set(own):
+        raise DataError(f"the labels are text, so give {name} as a mapping with the keys {', '.join(own[:9])}")
+    if np.size(getattr(given, "index", [*entries])) > len(own):
+        extra = next((each for each in entries if each not in own), "twice")
+        raise DataError(f"{name} has the key {extra}, which is none of the labels {', '.join(own[:9])}")
+    return cast(ArrayLike, [_in_order(name, entries[word], words[1:]) for word in own])
+
+
+def _items(name: str, given: object) -> Iterable[object]:
+    if not np.iterable(given):
         raise DataError(f"{name} needs a list for each of its indices")
-    return [_in_order(name, each, words[1:]) for each in ([given[word] for word in words[0]] if words[0] else given)]
+    return given
 
 
-def _why_no_array(name: str, given: Any, error: Exception, words: Any) -> str:
-    rows = (
-        [len(row) for row in given if hasattr(row, "__len__") and not isinstance(row, str)]
-        if hasattr(given, "__len__")
-        else []
-    )
-    for place, size in enumerate(rows):
-        if size != rows[0]:
-            own, first = (words[place], words[0]) if words else (place + 1, 1)
-            found = f"row {own} of {name} has {size} value{'s' * (size != 1)}, and row {first} has {rows[0]}"
-            return f"{found}. For unequal rows, type 1..m[k]"
-    if rows and len(rows) < len(given):
-        return f"{name} has both single numbers and lists of them"
-    advice = ". Text can label a group or the outcome of a Categorical law" * ("string" in str(error))
-    return f"{name} must be made of real numbers: {str(error).replace('np.str_', '')}{advice}"
-
-
-def _element(array: _Array, is_meant: Any) -> str:
+def _element(array: _Array, is_meant: Truth) -> str:
     """The first that is meant, as the model writes it."""
     place = np.argwhere(is_meant)[0]
     if array.starts is not None:
@@ -169,18 +161,18 @@ def _element(array: _Array, is_meant: Any) -> str:
     return f"{array.name}[{', '.join(map(str, place + array.lows))}]"
 
 
-def _coded(labels: dict[str, Any], low: int, *others: Any) -> tuple[Any, ...]:
+def _coded(labels: dict[str, Labelled], low: int, *others: Labelled) -> tuple[list[Labelled], Words]:
     """The labels as whole numbers from `low`, and then the words in that order, if they are text.
 
     Words come in alphabetical order, after those that a data frame declares or that key one of the `others`.
     """
-    cells = {name: _as_cells(given) for name, given in labels.items()}
+    cells = {name: np.asarray(given, object) for name, given in labels.items() if not _is_numeric(given)}
     try:
-        seen = {name: set(each.flat) for name, each in cells.items() if each is not None}
+        seen = {name: set(each.flat) for name, each in cells.items()}
     except TypeError:  # rows of unequal length, which hold numbers
         seen = {}
     if not any(isinstance(each, str) for own in seen.values() for each in own):
-        return (*labels.values(), None)
+        return [*labels.values()], None
     for name, given in labels.items():
         if name not in seen or not all(isinstance(each, str) and each.strip() for each in seen[name]):
             is_word = [isinstance(each, str) and bool(each.strip()) for each in np.asarray(given, object).flat]
@@ -190,15 +182,15 @@ def _coded(labels: dict[str, Any], low: int, *others: Any) -> tuple[Any, ...]:
     words = list(dict.fromkeys((*words, *sorted(each.strip() for own in seen.values() for each in own))))
     places = dict(zip(words, count(low), strict=False))
     codes = {each: places[each.strip()] for own in seen.values() for each in own}
-    return (*(np.fromiter(map(codes.get, own.flat), np.intp).reshape(own.shape) for own in cells.values()), words)
+    return [np.fromiter(map(codes.get, own.flat), np.intp).reshape(own.shape) for own in cells.values()], words
 
 
-def _as_cells(given: Any) -> Any:
-    """An array of objects, or None if its type rules text out."""
-    return None if getattr(getattr(given, "dtype", None), "kind", "O") in "biuf" else np.asarray(given, object)
+def _is_numeric(given: Labelled) -> bool:
+    """Whether its type rules text out."""
+    return getattr(getattr(given, "dtype", None), "kind", "O") in "biuf"
 
 
-def _keys(*arrays: Any) -> list[str] | None:
+def _keys(*arrays: Labelled) -> Words:
     """The words that label the first of these that is a mapping, or a series with an index of text."""
     for given in arrays:
         keys = list(given.keys()) if hasattr(given, "keys") and getattr(given, "ndim", 1) == 1 else []
@@ -207,7 +199,7 @@ def _keys(*arrays: Any) -> list[str] | None:
     return None
 
 
-def _by_words(name: str, given: Any, words: Sequence[str]) -> Any:
+def _by_words(name: str, given: Labelled, words: Sequence[str]) -> np.ndarray:
     """The place of each value among the stated ones, counted from 1, whatever its letter case."""
     cells, places = np.unique(np.asarray(given).astype(str), return_inverse=True)
     known = {word.lower(): place for place, word in enumerate(words, 1)} | dict(zip(words, count(1), strict=False))
@@ -218,11 +210,11 @@ def _by_words(name: str, given: Any, words: Sequence[str]) -> Any:
     return np.array(found, int)[places]
 
 
-def _extent(name: str, given: Any, ends: dict[str, Any], labels: Sequence[_Array] = ()) -> Any:
-    """Where a range ends: as it is given, as the arrays along it say, or else at the greatest label."""
+def _extents(name: str, given: Labelled | None, ends: dict[str, Index], labels: Sequence[_Array] = ()) -> np.ndarray:
+    """Where a range ends, in each row: as given, as the arrays along it say, or else at the greatest label."""
     if given is not None:
-        given = list(given.values()) if isinstance(given, Mapping) else given
-        ends = {f"the value of {name}": _number(name, given), **ends}
+        stated = _floats(name, list(given.values()) if isinstance(given, Mapping) else given)
+        ends = {f"the value of {name}": stated[()], **ends}
     if not ends and not labels:
         raise DataError(f"the data have no value for {name}")
     (source, end), *others = ends.items() or [("", max(np.floor(each.values.max()) for each in labels))]
@@ -231,24 +223,26 @@ def _extent(name: str, given: Any, ends: dict[str, Any], labels: Sequence[_Array
             raise DataError(f"by {source}, {name} is {_shown(end)}, but by {other} it is {_shown(theirs)}")
     if np.any(np.mod(end, 1)) or not np.all(np.isfinite(end)) or np.any(end > _MOST_CELLS):
         raise DataError(f"{name} must be a whole number of at most {_MOST_CELLS:,}, and is {_shown(end)}")
-    return np.asarray(end, np.intp) if np.ndim(end) else int(end)
+    return np.asarray(end, np.intp)
 
 
-def _shown(numbers: Any) -> str:
+def _extent(name: str, given: Labelled | None, ends: dict[str, Index], labels: Sequence[_Array] = ()) -> int:
+    if (end := _extents(name, given, ends, labels)).ndim:
+        raise DataError(f"{name} must be one number, since it has no index")
+    return int(end)
+
+
+def _shown(numbers: Index) -> str:
     return ", ".join(f"{each:.15g}" for each in np.ravel(numbers)[:20])
 
 
-def _require_words(words: Any, low: int, high: int) -> None:
+def _require_words(words: Words, low: int, high: int) -> None:
     if words and len(words) != high - low + 1:
         raise DataError(f"the labels run over {low}..{high}, but the data have {len(words)}: {', '.join(words[:9])}")
 
 
 def _require_labels(labels: _Array, low: int, high: int) -> None:
-    values = labels.values
-    if values.min() < low or values.max() > high or (values.dtype.kind == "f" and (values != np.floor(values)).any()):
-        is_bad = (values < low) | (values > high) | (values != np.floor(values))
-        advice = f". Add 1 to every label, or let them run from {low - 1}" * bool(values.min() == low - 1 == 0)
-        raise DataError(f"{_element(labels, is_bad)} is {values[is_bad][0]:g}, which is not in {low}..{high}{advice}")
+    _check_labels(labels.values, low, high, partial(_element, labels))
 
 
 def _table(name: str, *ranges: tuple[int, int]) -> _Array:
@@ -263,33 +257,33 @@ def _ranks(sizes: Sequence[int]) -> list[int]:
     return [sum((other, j) < (size, k) for j, other in enumerate(sizes)) for k, size in enumerate(sizes)]
 
 
-def _extended(indices: tuple[Any, ...], low: Any, high: Any) -> tuple[Any, ...]:
+def _extended(indices: Indices, low: Index, high: Index) -> Indices:
     """All the rows of nested ranges: each row so far, once for each value of one more index."""
     if not indices:
-        return (_run(low, high),)
+        return (_run(int(low), int(high)),)
     sizes = np.broadcast_to(np.maximum(high - low + 1, 0), len(indices[0])).astype(np.intp)
     inner = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes - low, sizes).astype(np.intp)
     return (*(np.repeat(each, sizes) for each in indices), inner)
 
 
-def _cell_of(labels: Sequence[tuple[Any, int, int]]) -> tuple[Any, list[int]]:
+def _cell_of(labels: Sequence[tuple[Index, int, int]]) -> tuple[np.ndarray, list[int]]:
     """The place of each row's labels in a table over their ranges, and that table's shape."""
     shape = [high - low + 1 for _, low, high in labels]
     return np.ravel_multi_index([_from(low, each) for each, low, _ in labels], shape), shape
 
 
-def _counts(*labels: tuple[Any, int, int]) -> Any:
+def _counts(*labels: tuple[Index, int, int]) -> np.ndarray:
     cells, shape = _cell_of(labels)
     return np.bincount(cells, minlength=np.prod(shape)).reshape(shape)
 
 
-def _split(indices: tuple[Any, ...], *labels: tuple[Any, int, int]) -> Callable[..., tuple[Any, ...]]:
+def _split(indices: Indices, *labels: tuple[Index, int, int]) -> Callable[..., Indices]:
     """A function from the values of the labels to the rows that have them, after one sort."""
     cells, shape = _cell_of(labels)
     order = np.argsort(cells.astype(np.min_scalar_type(np.prod(shape))), kind="stable")
     starts = np.cumsum([0, *np.bincount(cells, minlength=np.prod(shape))])
 
-    def rows(*values: int) -> tuple[Any, ...]:
+    def rows(*values: int) -> Indices:
         cell = np.ravel_multi_index([each - low for each, (_, low, _) in zip(values, labels, strict=True)], shape)
         return tuple(each[order[starts[cell] : starts[cell + 1]]] for each in indices)
 
@@ -301,24 +295,24 @@ def _cells(*ranges: tuple[int, int]) -> Iterator[tuple[int, ...]]:
 
 
 @contextmanager
-def _group(*indices: tuple[str, int, int, Any]) -> Iterator[None]:
+def _group(*indices: tuple[str, Index, int, Words]) -> Iterator[None]:
     """Names the group in any error. Each index has its letter, its value, its least value, and its words or None."""
     try:
         yield
     except ValueError as error:
-        place = ", ".join(f"{letter} = {words[at - low] if words else at}" for letter, at, low, words in indices)
+        place = ", ".join(f"{letter} = {words[int(at - low)] if words else at}" for letter, at, low, words in indices)
         error.args = (*error.args[:-1], f"for {place}, {error.args[-1]}") if place else error.args
         raise
 
 
-def _at_once(stage: Callable[..., None], *indices: tuple[str, Any, int, Any], fewest: int = 2) -> None:
+def _at_once(stage: Callable[..., None], *indices: tuple[str, Index, int, Words], fewest: int = 2) -> None:
     """Runs a stage on arrays of indices. If that fails it takes each half, down to the one group that it can name."""
     size = max(np.size(at) for _, at, _, _ in indices if np.ndim(at))
     if size >= fewest:
         with suppress(ValueError):
             return stage(*(at for _, at, _, _ in indices))
     for part in (slice(size // 2), slice(size // 2, size)) if size >= fewest else range(size):
-        own = [(letter, at[part] if np.ndim(at) else at, low, words) for letter, at, low, words in indices]
+        own = [(letter, np.asarray(at)[part] if np.ndim(at) else at, low, words) for letter, at, low, words in indices]
         if isinstance(part, slice):
             _at_once(stage, *own, fewest=fewest)
         else:
@@ -327,7 +321,7 @@ def _at_once(stage: Callable[..., None], *indices: tuple[str, Any, int, Any], fe
     return None
 
 
-def _everywhere(stage: Callable[..., None], *axes: tuple[str, int, int, Any]) -> None:
+def _everywhere(stage: Callable[..., None], *axes: tuple[str, int, int, Words]) -> None:
     """Runs a stage on a whole grid, in blocks along its longest axis. Each axis has its letter, ends and words."""
     sizes = [max(int(high - low + 1), 0) for _, low, high, _ in axes]
     ranks, longest = _ranks(sizes), max(sizes)
@@ -346,21 +340,21 @@ def _everywhere(stage: Callable[..., None], *axes: tuple[str, int, int, Any]) ->
         _at_once(stage, *((letter, at.ravel(), low, words) for (letter, low, _, words), at in cells))
 
 
-def _upright(rows: tuple[Any, ...], across: Any) -> tuple[Any, ...]:
+def _upright(rows: Indices, across: Index) -> Indices:
     """As columns, if the index `across` has several values."""
     return tuple(each[:, None] for each in rows) if np.ndim(across) else rows
 
 
-def _folded(operation: Any, table: Any, kept: int) -> Any:
+def _folded(operation: np.ufunc, table: Array, kept: int) -> Array:
     """Over all but its first axes."""
     return operation.reduce(table, axis=tuple(range(kept, table.ndim)))
 
 
-def _tuple(*results: Any) -> tuple[Any, ...]:
+def _tuple(*results: _Result) -> tuple[_Result, ...]:
     return results
 
 
-def _labelled(values: Any, words: Sequence[Any]) -> Any:
+def _labelled(values: Array, words: Sequence[Words]) -> Table:
     """An array or, along an axis whose labels are text, a dict."""
     if not any(words):
         return values[()]

@@ -2,28 +2,36 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
-from symbayes.numeric.embedded.checks import ConditionError, DataError
-from symbayes.numeric.embedded.groups import GroupError
+from symbayes.numeric.embedded.arguments import Array
+from symbayes.numeric.embedded.checks import ConditionError, DataError, GroupError
+from symbayes.numeric.embedded.groups import Table, Values
 from symbayes.numeric.embedded.newton import SearchError
 
+Step = Callable[..., Values]
+Steps = tuple[Step, Step, Sequence[str]]  # the E-step, the M-step, and the kind of each quantity between them
 _STARTS, _TRIAL, _MOST_ITERATIONS = 12, 20, 20_000
 
 
-def _climb(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], values: Any) -> Iterator[Any]:
+def _climb(e_step: Step, m_step: Step, kinds: Sequence[str], values: Values) -> Iterator[tuple[float, Values]]:
     """The log-likelihood at the values so far, and the values after one more iteration."""
     while True:
-        *quantities, objective = e_step(*values)
+        quantities, objective = _expected(e_step, values)
         if objective < -1e290:
             raise DataError("an observation is impossible at the current values")
         values = _maximised(m_step, kinds, quantities)
         yield objective, values
 
 
-def _maximised(m_step: Callable[..., Any], kinds: Sequence[str], quantities: Sequence[Any]) -> Any:
+def _expected(e_step: Step, values: Values) -> tuple[list[Array], float]:
+    """The quantities that the M-step takes, and the log-likelihood."""
+    *quantities, objective = map(np.asarray, e_step(*values))
+    return quantities, float(objective)
+
+
+def _maximised(m_step: Step, kinds: Sequence[str], quantities: Values) -> Values:
     try:
         return m_step(*quantities)
     except GroupError as error:
@@ -34,7 +42,7 @@ def _maximised(m_step: Callable[..., Any], kinds: Sequence[str], quantities: Seq
         raise GroupError("undefined", f"the M-step has no value, as when a component collapses: {error}") from None
 
 
-def _drawn(random: Any, kind: str, positions: Any, blank: Any, is_ordered: bool) -> Any:
+def _drawn(random: np.random.Generator, kind: str, positions: Array, blank: Array, is_ordered: bool) -> Array:
     """Responsibilities favour the component whose random centre is nearest, by rank in the data or by lot."""
     if kind in ("positive", "negative"):
         return random.uniform(0.3, 0.7, blank.shape) if kind == "positive" else -random.uniform(1, 2, blank.shape)
@@ -48,7 +56,7 @@ def _drawn(random: Any, kind: str, positions: Any, blank: Any, is_ordered: bool)
     return shares.reshape(blank.shape)
 
 
-def _around_centres(random: Any, points: Any, count: int, is_spread: bool) -> Any:
+def _around_centres(random: np.random.Generator, points: Array, count: int, is_spread: bool) -> Array:
     """The centres are rows. To spread them, each is drawn by its squared distance from the others, as in k-means++."""
     distances = np.empty((0, len(points)))
     for _ in range(count):
@@ -60,24 +68,27 @@ def _around_centres(random: Any, points: Any, count: int, is_spread: bool) -> An
     return (shares + 0.01 / count) / 1.01
 
 
-def _points(count: Any, *samples: Any) -> tuple[Any, Any]:
+def _points(count: Table, *samples: Table) -> tuple[Array, Array]:
     """Each row's data in standard units, and a blank of its responsibilities."""
-    points = np.column_stack(samples)
+    points = np.column_stack([*map(_unlabelled, samples)])
     spread = points.std(axis=0)
-    return (points - points.mean(axis=0)) / np.where(spread, spread, 1), np.zeros((len(points), int(count)))
+    return (points - points.mean(axis=0)) / np.where(spread, spread, 1), np.zeros(
+        (len(points), int(_unlabelled(count)))
+    )
 
 
-def _shares(joint: Any, rest: Any) -> tuple[Any, Any]:
+def _shares(joint: Table, rest: Table | float) -> tuple[Array, Array]:
     """The responsibilities and the objective, from the log-density of each class with each row."""
+    joint = np.asarray(joint)
     top = joint.max(axis=0)
     weights = np.exp(joint - top)
     totals = weights.sum(axis=0)
-    return (weights / totals).T, (top + np.log(totals)).sum() + rest
+    return (weights / totals).T, (top + np.log(totals)).sum() + np.asarray(rest)
 
 
-def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], shapes: Any) -> Any:
+def _local_maximum(e_step: Step, m_step: Step, kinds: Sequence[str], shapes: Values) -> Values:
     """Each start runs a little, and the best that neither collapses nor empties runs to the end."""
-    (positions, *blanks), random, trials, failures = shapes, np.random.default_rng(0), [], []
+    (positions, *blanks), random, trials, failures = map(np.asarray, shapes), np.random.default_rng(0), [], []
     for attempt in range(_STARTS):
         drawn = [
             _drawn(random, *each, attempt % 4 < 3) for each in zip(kinds, [positions] * len(kinds), blanks, strict=True)
@@ -99,25 +110,26 @@ def _local_maximum(e_step: Callable[..., Any], m_step: Callable[..., Any], kinds
 
 
 def _require_steady(
-    e_step: Callable[..., Any], m_step: Callable[..., Any], kinds: Sequence[str], values: Any, random: Any
+    e_step: Step, m_step: Step, kinds: Sequence[str], values: Values, random: np.random.Generator
 ) -> None:
     """A variance that shrinks to 0 stalls at the size of rounding, where last digits move the likelihood."""
-    *quantities, objective = e_step(*values)
+    quantities, objective = _expected(e_step, values)
     nudged = [each * (1 - random.uniform(0, 1e-14, each.shape)) for each in quantities]
-    if abs(e_step(*_maximised(m_step, kinds, nudged))[-1] - objective) > 0.1:
+    if abs(_expected(e_step, _maximised(m_step, kinds, nudged))[1] - objective) > 0.1:
         raise GroupError("no-maximum", "an estimate has collapsed to the size of rounding")
 
 
-def _unlabelled(values: Any) -> Any:
-    parts = values.values() if isinstance(values, dict) else values
-    return list(map(_unlabelled, parts)) if isinstance(values, dict | list) else values
+def _unlabelled(values: Table) -> Array:
+    if isinstance(values, dict | list):
+        return np.array([*map(_unlabelled, values.values() if isinstance(values, dict) else values)])
+    return values
 
 
-def _converged(run: Iterator[Any]) -> Any:
+def _converged(run: Iterator[tuple[float, Values]]) -> Values:
     """EM closes a fixed share of the gap each time, so the last two moves tell how far is left."""
     before, last_move = None, np.inf
     for _, values in islice(run, _MOST_ITERATIONS):
-        now = [np.asarray(_unlabelled(each)) for each in values]
+        now = [*map(_unlabelled, values)]
         if before is not None:
             move = max(np.max(abs(new - old)) / (np.max(abs(new)) or 1) for new, old in zip(now, before, strict=True))
             if move < 1e-14 or move < 1e-9 * (1 - move / last_move):

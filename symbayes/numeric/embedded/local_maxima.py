@@ -1,9 +1,9 @@
 """What an ascent ended at: a peak, an edge or level ground, and whether it is a local maximum already seen."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
+from symbayes.numeric.embedded.arguments import Array
 from symbayes.numeric.embedded.batches import _FAR
 from symbayes.numeric.embedded.newton import _Landscape, _Maximum
 
@@ -16,7 +16,7 @@ def _distinct(land: _Landscape, maxima: list[_Maximum]) -> list[_Maximum]:
     return kept
 
 
-def _reach(maximum: _Maximum) -> Any:
+def _reach(maximum: _Maximum) -> Array:
     """The step in each unknown over which the curvature promises a fall well clear of rounding."""
     return np.sqrt(1e5 * maximum.error * np.diag(maximum.inverse))
 
@@ -34,7 +34,7 @@ def _has_dip(land: _Landscape, maximum: _Maximum, other: _Maximum) -> bool:
     return bool(land.heights((maximum.point + other.point)[None] / 2)[0][0] < other.height - 1e3 * maximum.error)
 
 
-def _is_plateau(land: _Landscape, maximum: _Maximum, direction: Any) -> bool:
+def _is_plateau(land: _Landscape, maximum: _Maximum, direction: Array) -> bool:
     """Level for a way and then steep, where a peak would fall away gradually."""
     falls = maximum.height - land.heights(maximum.point + 2.0 ** np.arange(-25, 25)[:, None] * direction)[0]
     return bool(((falls[:-1] < 10 * maximum.error) & (falls[1:] > 1e5 * maximum.error) & np.isfinite(falls[1:])).any())
@@ -55,7 +55,7 @@ def _is_sharp(land: _Landscape, maximum: _Maximum) -> bool:
     return bool(inner and _shape(land, maximum) == "peak")
 
 
-def _pressed(land: _Landscape, point: Any) -> Any:
+def _pressed(land: _Landscape, point: Array) -> NDArray[np.bool]:
     """Which unknowns are as near to a bound as floating point allows, without being on it."""
     return (land.room(point) > 0) & (land.room(point) < 1e-14 * np.abs(point) + 1e-80)
 
@@ -111,10 +111,10 @@ def _shape(land: _Landscape, maximum: _Maximum) -> str:
     return "peak" if maximum.curvature > 1e-13 and (curved or not slack.any()) else "unsure"
 
 
-def _probe(land: _Landscape, maximum: _Maximum, steps: Any) -> str | None:
+def _probe(land: _Landscape, maximum: _Maximum, steps: Array) -> str | None:
     """None if the objective falls both ways along every step."""
 
-    def sides_that_fall(steps: Any) -> tuple[Any, Any]:
+    def sides_that_fall(steps: Array) -> tuple[Array, Array]:
         points = land.moved(maximum.point, np.vstack([steps, -steps]))
         heights, errors = land.heights(points)
         arrived = ((points != maximum.point) & ((points == land.lower) | (points == land.upper))).any(axis=1)

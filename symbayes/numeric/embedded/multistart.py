@@ -3,10 +3,10 @@
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
+from symbayes.numeric.embedded.arguments import Array
 from symbayes.numeric.embedded.local_maxima import _distinct, _is_sharp
 from symbayes.numeric.embedded.newton import SearchError, _ascend, _Landscape, _line, _Maximum
 
@@ -14,7 +14,7 @@ _SUBSAMPLE = 300  # observations that stand in for a longer sample while its max
 _MOST_RUGGED = 20_000  # the most observations on which a likelihood with many maxima is searched
 
 
-def _local_maxima(land: _Landscape, hints: list[Any], concave: bool) -> list[_Maximum]:
+def _local_maxima(land: _Landscape, hints: list[Array], concave: bool) -> list[_Maximum]:
     """A long sample is searched on a subsample, a larger one while several local maxima compete."""
     for rows, most in ((_SUBSAMPLE, 1), (10 * _SUBSAMPLE, 5)):
         if land.rows <= 2 * rows:
@@ -41,12 +41,12 @@ def _part(land: _Landscape, rows: int) -> _Landscape:
     return replace(land, columns=tuple(_thinned(column, rows) for column in land.columns))
 
 
-def _thinned(column: Any, rows: int) -> Any:
+def _thinned(column: Array, rows: int) -> Array:
     """The same rows of every column of one length, spread by the golden ratio so that no period in the data shows."""
     return column if len(column) <= rows else column[(np.arange(rows) * 0.6180339887 % 1 * len(column)).astype(int)]
 
 
-def _multistart(land: _Landscape, hints: list[Any], concave: bool) -> list[_Maximum]:
+def _multistart(land: _Landscape, hints: list[Array], concave: bool) -> list[_Maximum]:
     """Ascends from the best of many points, then from every rise on the lines through the highest maximum."""
     size = len(land.lower)
     likely = [_likely(low, high, hints) for low, high in zip(land.lower, land.upper, strict=True)]
@@ -64,8 +64,8 @@ def _multistart(land: _Landscape, hints: list[Any], concave: bool) -> list[_Maxi
         return maxima
     maxima = _distinct(land, _ascend(land, np.array(starts)))
     if land.scan and maxima:
-        starts = land.scan(land, maxima[0], [each[0] for each in likely])
-        maxima = _distinct(land, maxima + _ascend(land, starts)[:100])
+        periods = land.scan(land, maxima[0], [each[0] for each in likely])
+        maxima = _distinct(land, maxima + _ascend(land, periods)[:100])
     offsets = 10.0 ** np.arange(-4, 0.5, 0.1 if size == 1 else 0.5)
     for _ in range(10 if maxima else 0):
         best = maxima[0]
@@ -108,7 +108,7 @@ def _restarted(land: _Landscape, maxima: list[_Maximum]) -> list[_Maximum]:
     raise SearchError("unsolved", "the likelihood has too many local maxima for the search to be sure of the highest")
 
 
-def _scattered(land: _Landscape, likely: list[Any], ladders: list[Any]) -> list[Any]:
+def _scattered(land: _Landscape, likely: list[Array], ladders: list[Array]) -> list[Array]:
     """Of many likely points, the highest few and some that are middling, which may lie below other maxima."""
     draws, count = np.random.default_rng(0), 40 * len(ladders) if land.rows <= 2 * _SUBSAMPLE else 10
     points = np.column_stack([np.r_[each[0], draws.choice(each, count)] for each in likely])
@@ -120,7 +120,7 @@ def _scattered(land: _Landscape, likely: list[Any], ladders: list[Any]) -> list[
     return [*ranked[:few], *ranked[few : count // 2 : max(1, count // 2 // few)]]
 
 
-def _zeros(land: _Landscape, likely: list[Any]) -> Any:
+def _zeros(land: _Landscape, likely: list[Array]) -> Array:
     """Points at which some of the objective's inner differences vanish, as t[i] − m does at a narrow peak.
 
     Each solves as many of them as there are unknowns, by Gauss–Newton, on one observation or on several.
@@ -148,7 +148,7 @@ def _zeros(land: _Landscape, likely: list[Any]) -> Any:
     return points[((land.lower < points) & (points < land.upper)).all(axis=1)]
 
 
-def _at_narrow_peaks(land: _Landscape, zeros: Any, hints: list[Any]) -> list[Any]:
+def _at_narrow_peaks(land: _Landscape, zeros: Array, hints: list[Array]) -> list[Array]:
     """The highest of the `zeros`, and the rises met on moving each unknown of the very highest to each datum."""
     if not len(zeros):
         return []
@@ -158,7 +158,7 @@ def _at_narrow_peaks(land: _Landscape, zeros: Any, hints: list[Any]) -> list[Any
     return [*ranked[: 3 if land.slopes else 1], *(point for line in lines for point in _rises(land, line, 2))]
 
 
-def _likely(low: float, high: float, hints: list[Any]) -> Any:
+def _likely(low: float, high: float, hints: list[Array]) -> Array:
     """Values of the data's own size and of size one. The first is the plainest."""
     marks = [np.sort(hint)[np.linspace(0, len(hint) - 1, 9).astype(int)] for hint in hints]
     spreads = np.array([(each[6] - each[2]) or (each[8] - each[0]) or 1.0 for each in marks])
@@ -172,11 +172,11 @@ def _likely(low: float, high: float, hints: list[Any]) -> Any:
     return values[(low < values) & (values < high)] if low < high else np.array([low])
 
 
-def _ladder(low: float, high: float, hints: list[Any], fine: bool) -> Any:
+def _ladder(low: float, high: float, hints: list[Array], fine: bool) -> Array:
     """Values of every size, in order: from each bound, from zero, and among the data."""
     powers = np.arange(-6, 6.1, 0.2 if fine else 1)
     sizes = 10.0 ** np.r_[powers, -90, -30, -15, -12, -9, 9, 12, 15, 30]
-    values = [_likely(low, high, hints), [low, high], *(hints if fine else ())]
+    values = [_likely(low, high, hints), np.array([low, high]), *(hints if fine else ())]
     if np.isfinite(high - low):
         shares = np.r_[sizes[sizes < 1], np.linspace(0, 1, 100 if fine else 10)]
         values += [low + (high - low) * shares, high - (high - low) * shares]
@@ -186,7 +186,7 @@ def _ladder(low: float, high: float, hints: list[Any], fine: bool) -> Any:
     return ladder[(low <= ladder) & (ladder <= high) & np.isfinite(ladder)]
 
 
-def _rises(land: _Landscape, points: Any, most: int) -> list[Any]:
+def _rises(land: _Landscape, points: Array, most: int) -> list[Array]:
     """The highest local maxima along a line of points."""
     heights, errors = land.heights(points)
     padded = np.r_[-np.inf, heights, -np.inf]
@@ -203,7 +203,7 @@ def _rises(land: _Landscape, points: Any, most: int) -> list[Any]:
     return list(points[[*tops, *pinned]])
 
 
-def _mirrors(land: _Landscape, centre: Any) -> list[Any]:
+def _mirrors(land: _Landscape, centre: Array) -> list[Array]:
     """Where a symmetry would put an equal maximum: with all signs changed, or two unknowns exchanged."""
     points = [-centre]
     for first, second in combinations(range(len(centre)), 2):

@@ -1,12 +1,13 @@
 """Newton's method from many points at once, each to its local maximum. Nelder-Mead stands in where there are kinks."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from symbayes.numeric.embedded.batches import _FAR
+from symbayes.numeric.embedded.arguments import Array, Floats
+from symbayes.numeric.embedded.batches import _FAR, Routine
+from symbayes.numeric.embedded.checks import Truth
 
 
 class SearchError(ValueError):
@@ -27,21 +28,21 @@ class _Landscape:
     A bounded unknown moves on a logarithmic or logistic scale, which keeps it inside and suits any units.
     """
 
-    objective: Callable[..., Any]
-    slopes: Callable[..., Any] | None
-    lower: Any
-    upper: Any
-    columns: tuple[Any, ...]
-    constants: tuple[Any, ...]
-    residuals: Callable[..., Any] | None = None  # each inner difference in the objective, followed by its gradient
-    scan: Callable[..., Any] | None = None  # gives starts in every period, if the objective oscillates
-    held: Any = False  # which unknowns Newton's method leaves as they are
+    objective: Routine
+    slopes: Routine | None
+    lower: Array
+    upper: Array
+    columns: tuple[Array, ...]
+    constants: tuple[Floats, ...]
+    residuals: Routine | None = None  # each inner difference in the objective, followed by its gradient
+    scan: Callable[..., Array] | None = None  # gives starts in every period, if the objective oscillates
+    held: Truth = False  # which unknowns Newton's method leaves as they are
 
     @property
     def rows(self) -> int:
         return max(map(len, self.columns), default=1)
 
-    def run(self, function: Callable[..., Any], points: Any) -> Any:
+    def run(self, function: Routine, points: Array) -> Array:
         columns, width = [column[:, None] for column in self.columns], max(1, 20_000 // self.rows)
         parts = []
         for start in range(0, len(points), width):
@@ -52,11 +53,11 @@ class _Landscape:
                 parts[-1][k] = output
         return np.concatenate(parts, axis=1)
 
-    def error(self, size: Any) -> Any:
+    def error(self, size: Array) -> Array:
         """The rounding error of an objective whose terms have that size."""
         return 1e-15 * (1 + min(self.rows, 10_000) ** 0.5 / 10) * (size + 1)
 
-    def heights(self, points: Any) -> tuple[Any, Any]:
+    def heights(self, points: Array) -> tuple[Array, Array]:
         """The least that the objective can be, given its rounding error, and that error."""
         value, size = self.run(self.objective, points)
         error = np.where(np.isfinite(value), self.error(size), 0.0)
@@ -68,20 +69,20 @@ class _Landscape:
             useless[infinite] = ~np.isfinite(self.run(self.objective, beside)[0])
         return np.where(useless, -np.inf, value - error), np.where(useless, np.inf, error)
 
-    def moved(self, points: Any, steps: Any) -> Any:
+    def moved(self, points: Array, steps: Array) -> Array:
         below, above = 1 / (points - self.lower), 1 / (self.upper - points)
         shift = np.where(below + above == 0, steps, np.expm1(steps) / (below + above * np.exp(steps)))
         return np.clip(points + shift, self.lower, self.upper)
 
-    def room(self, points: Any) -> Any:
+    def room(self, points: Array) -> Array:
         """The distance of each unknown from its nearer bound."""
         return np.minimum(points - self.lower, self.upper - points)
 
-    def units(self, points: Any) -> Any:
+    def units(self, points: Array) -> Array:
         """A step that changes each unknown by about its own size."""
         return np.where(np.isinf(self.lower) & np.isinf(self.upper), np.abs(points), 1.0)
 
-    def newton(self, points: Any) -> tuple[Any, Any, Any, Any]:
+    def newton(self, points: Array) -> tuple[Array, Array, Array, Array]:
         """The uphill Newton step, the gain that it promises, the inverse curvature, and the least scaled curvature."""
         assert self.slopes
         count, size = points.shape
@@ -105,26 +106,26 @@ class _Landscape:
 
 @dataclass
 class _Maximum:
-    point: Any
+    point: Array
     height: float
     error: float
     level: bool = True  # the ascent ended because there was no slope left
-    inverse: Any = None
+    inverse: Array = field(default_factory=lambda: np.empty(0))  # of the curvature, after Newton's method
     curvature: float = 0.0
     regular: bool = True  # the ascent converged quadratically, as it does not on a flat top
 
 
-def _line(centre: Any, axis: int, values: Any) -> Any:
+def _line(centre: Array, axis: int, values: Array) -> Array:
     return np.where(np.arange(len(centre)) == axis, values[:, None], centre)
 
 
-def _ascend(land: _Landscape, starts: Any) -> list[_Maximum]:
+def _ascend(land: _Landscape, starts: Array) -> list[_Maximum]:
     """The highest first. SciPy's optimisers take one start at a time, and their tolerances depend on the units."""
     maxima = _by_newton(land, starts.copy()) if land.slopes else [_by_simplex(land, start) for start in starts]
     return sorted(maxima, key=lambda maximum: -maximum.height)
 
 
-def _by_newton(land: _Landscape, points: Any, iterations: int = 300) -> list[_Maximum]:
+def _by_newton(land: _Landscape, points: Array, iterations: int = 300) -> list[_Maximum]:
     """It moves the `points`."""
     count, size = points.shape
     heights, errors = land.heights(points)
@@ -163,11 +164,11 @@ def _by_newton(land: _Landscape, points: Any, iterations: int = 300) -> list[_Ma
     return list(map(_Maximum, points, heights, errors, level, inverses, curvatures, regular))
 
 
-def _by_simplex(land: _Landscape, point: Any) -> _Maximum:
+def _by_simplex(land: _Landscape, point: Array) -> _Maximum:
     """For an objective with corners. Nelder-Mead can stall on a ridge, so it starts afresh until that gains nothing."""
     from scipy.optimize import minimize
 
-    def depth(step: Any) -> float:
+    def depth(step: Array) -> float:
         return -land.heights(land.moved(point, step * units)[None])[0][0]
 
     size, turns = len(point), np.random.default_rng(0)

@@ -69,11 +69,11 @@ class _Dome(NamedTuple):
             axes = axes / np.sqrt(bends) / scale[:, None]  # a step along one loses half the square of its length
             step, units = axes @ (gradient @ axes), np.where(is_free, np.abs(point), 1)
             point, gain = self.moved(point, step / np.abs(step[~is_free]).max(initial=1)), gradient @ step
-            error = _height(self.terms(*point, *self.few))[1]
             if gain < last_gain / _CLEAR and (np.abs(step) < _LAST_STEP * units).all():
+                error = _height(self.terms(*point, *self.few))[1]
                 if ((axes**2).sum(axis=1) * error < 1e-9 * units**2).all():  # 9 digits
                     return point
-            elif last_gain / 4 <= gain <= error:  # only rounding moves it now
+            elif last_gain / 4 <= gain <= _height(self.terms(*point, *self.few))[1]:  # only rounding moves it now
                 return point if self.falls_away(point, axes) else None
             last_gain = gain
         return None

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from symbayes.numeric.embedded.arguments import Array
+from symbayes.numeric.embedded.batches import Routine
 from symbayes.numeric.embedded.newton import SearchError, _by_newton, _Landscape, _line, _Maximum
 
 _WORK = 10**8  # points of the grid times observations
 _COARSEST, _FINEST = 1.2, 0.1  # radians between neighbours on the grid
 
 
-def _scanner(oscillation: Callable[..., Any], names: list[str]) -> Callable[..., Any]:
+def _scanner(oscillation: Routine, names: list[str]) -> Callable[..., Array]:
     """`oscillation` gives the fastest phase's radians per unit of each unknown, then a ceiling on the objective."""
 
-    def starts(land: _Landscape, best: _Maximum, plainest: Any) -> Any:
+    def starts(land: _Landscape, best: _Maximum, plainest: Array) -> Array:
         """The highest points of a grid that resolves the phases, with the other unknowns fitted at each."""
         axes = [_radians(land, oscillation, best, axis, name) for axis, name in enumerate(names)]
         totals = np.array([radians[-1] for radians, _ in axes])
@@ -39,14 +40,12 @@ def _scanner(oscillation: Callable[..., Any], names: list[str]) -> Callable[...,
     return starts
 
 
-def _middles(total: float, step: float) -> Any:
+def _middles(total: float, step: float) -> Array:
     count = max(1, int(np.ceil(total / step)))
     return (np.arange(count) + 0.5) * total / count
 
 
-def _radians(
-    land: _Landscape, oscillation: Callable[..., Any], best: _Maximum, axis: int, name: str
-) -> tuple[Any, Any]:
+def _radians(land: _Landscape, oscillation: Routine, best: _Maximum, axis: int, name: str) -> tuple[Array, Array]:
     """How far the phases have turned at each of many values of one unknown, counting where `best` can be beaten."""
     low, high, sizes = land.lower[axis], land.upper[axis], 10.0 ** np.arange(-30, 30, 0.1)
     values = np.add.outer([low, high, 0, best.point[axis]], np.r_[-sizes, 0, sizes])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,7 @@ def _maximise(
     whole: int | None = None,
     concave: bool = False,
     residuals: Routine | None = None,
-    scan: Callable[..., Any] | None = None,
+    scan: Callable[..., Array] | None = None,
 ) -> Array:
     """The global maximiser for each sample of a batch. The `samples` suggest where to look."""
 
@@ -41,7 +40,7 @@ def _maximise(
     return _for_each_sample(check, fit, bounds, columns + samples, constants)
 
 
-def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | None, concave: bool) -> Any:
+def _best(land: _Landscape, hints: list[Array], names: list[str], whole: int | None, concave: bool) -> Array:
     maxima = _local_maxima(land, hints, concave)
     if not maxima:
         raise SearchError("unsolved", "the search found no value of the unknowns under which these data can occur")
@@ -80,7 +79,7 @@ def _best(land: _Landscape, hints: list[Any], names: list[str], whole: int | Non
     return best.point
 
 
-def _flat_top(land: _Landscape, best: _Maximum, tied: list[_Maximum], doubted: bool) -> Any:
+def _flat_top(land: _Landscape, best: _Maximum, tied: list[_Maximum], doubted: bool) -> Array | None:
     """The maximum of a top such as −t⁶, which is level within rounding, but whose slope still points to one place."""
     lengths = np.outer(10.0 ** np.arange(-12, 1, 0.25), np.abs(best.point) + 1)
     rim = []
@@ -119,7 +118,7 @@ def _edge(land: _Landscape, tied: list[tuple[_Maximum, str]], maxima: list[_Maxi
     return next((maximum for maximum in maxima if _diverges(land, maximum)), None)
 
 
-def _has_collapsed(land: _Landscape, maximum: _Maximum, samples: list[Any]) -> bool:
+def _has_collapsed(land: _Landscape, maximum: _Maximum, samples: list[Array]) -> bool:
     """Whether the ascent ran off until rounding stopped it, on data that no rounding can have made constant."""
     room = land.room(maximum.point)
     constant = bool(samples) and all(sample.min() == sample.max() for sample in samples)

@@ -12,7 +12,7 @@ from symbayes.numeric.matrices.writing import Writer
 from symbayes.numeric.refusals import Inexpressible, demand
 from symbayes.syntax.matrices import PROPERTIES
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Operator, Reduction, Rel, call
+from symbayes.syntax.tree import Call, Indexed, IndexRange, Name, Node, Num, Operator, Reduction, Rel, call
 from symbayes.syntax.walk import has_operator, mentions, names, walk, without_aliases
 
 
@@ -60,6 +60,8 @@ def _facts(arrays: Arrays) -> Iterator[Node]:
         match fact:
             case Rel((Operator("Cov" | "Var", (_,)), spread), ("=",)):
                 yield call("positive semidefinite", spread)
+            case Rel((Num(0), Call("sigmoid")) | (Call("sigmoid"), Num(1)), ("<=",)):
+                pass  # which always holds
             case Call(name, (Indexed(base, Indexed()),)) if base in model.samples:  # Sigma[k] for Sigma[z[i]]
                 yield call(name, Indexed(base, Name(model.samples[base].index)))
             case _:
@@ -74,9 +76,11 @@ def _checks(write: Writer, fact: Node) -> Iterator[Code]:
         case Call("positive definite" | "positive semidefinite" as kind, (matrix,)) if forms.axes(matrix):
             rule = f"{plain(matrix)} to be symmetric and {kind}, but on these data it is not"
             form = write.stacking(matrix)
+            if (entries := forms.diagonal(form)) and write.lower.is_positive(entries):
+                return
             is_symmetric = forms.transposed(form) == form and not mentions(form, forms.symmetric)
             for own in [kind] if is_symmetric or forms.diagonal(form) else ["symmetric", kind]:
-                yield code.call("_assume", write.holds(call(own, matrix)), code.text(f"{rule} {own}"))
+                yield code.call("_check", write.holds(call(own, matrix)), code.text(f"{rule} {own}"))
         case _ if are_numbers and not spans[1:]:
             own_row = write.along(spans[0]) if spans else write
             shown = (part for each in operands for part in (code.text(plain(each)), own_row(each)))
@@ -84,7 +88,7 @@ def _checks(write: Writer, fact: Node) -> Iterator[Code]:
             yield code.call("_check", own_row(as_test(forms, fact)), code.text(demand(fact)), values)
         case _:
             yield code.call(
-                "_assume", write.holds(fact), code.text(f"{_spoken(fact, 'to be')}, which fails on these data")
+                "_check", write.holds(fact), code.text(f"{_spoken(fact, 'to be')}, which fails on these data")
             )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from symbayes.numeric.matrices.forms import Forms
+from symbayes.numeric.matrices.least_squares import grams
 from symbayes.numeric.matrices.products import Products
 from symbayes.numeric.matrices.program import Code
 from symbayes.syntax.matrices import identity, transpose
@@ -71,8 +72,15 @@ class Testing(Products):
                     return code("np.True_")
                 if name in _OF_ENTRIES:
                     return code.call(_OF_ENTRIES[name], self(matrix))
-                return code(f"{{}}.{_OF_A_FACTOR[name]}", self.factor(matrix))
+                return self._is_definite(matrix) or code(f"{{}}.{_OF_A_FACTOR[name]}", self.factor(matrix))
         return super()._call(form, name, args)
+
+    def _is_definite(self, matrix: Node) -> Code | None:
+        """A quick test of a sum of outer products whose factor nothing else needs."""
+        terms, factor = grams(self.forms, matrix), self.factor(matrix)
+        if not factor.template.startswith("_Stacked") or terms[1:] or self.program.is_made(factor, "{}."):
+            return None
+        return self.program.call("_is_definite", replace(self, is_net=False)(matrix), factor.parts[-1])
 
     def _every(self, holds: Code, like: Node) -> Code:
         axis = ("", "-1", "(-2, -1)")[self.forms.axes(like)]

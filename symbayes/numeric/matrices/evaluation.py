@@ -36,7 +36,7 @@ def compiled(
             found = function(
                 **{code.name(name): values[name] for name in (*code.required, *code.optional) if name in values}
             )
-        except groups.GroupError as error:
+        except checks.GroupError as error:
             raise NoEstimate(error.status, sentence(error)) from None
         except (checks.DataError, checks.ConditionError) as error:
             raise (NoValue if isinstance(error, checks.ConditionError) else SymbayesError)(sentence(error)) from None

@@ -43,7 +43,7 @@ class MixtureCode:
         )
         arguments = [*map(name, self.required)], [*map(name, self.optional)]
         self.parts = [
-            *iteration.drivers(*arguments, steps, ("shares",), f"_points(*{called('shapes')})"),
+            *iteration.drivers(*arguments, steps, ("shares",), f"_points(*{called('shapes')})", "ArrayLike"),
             start.definition("_shapes", "_tuple"),
             e_step.definition("_e_step", "_tuple"),
             m_step.definition("_m_step", "_tuple"),

@@ -10,6 +10,7 @@ from typing import Self
 
 from symbayes.numeric.matrices.forms import MANY, Forms
 from symbayes.numeric.matrices.least_squares import with_fits
+from symbayes.numeric.matrices.naming import name_of
 from symbayes.numeric.matrices.ordering import halves
 from symbayes.numeric.matrices.program import Code, Program
 from symbayes.numeric.naming import identifier
@@ -72,6 +73,7 @@ class Lowering:
     samples: Mapping[str, IndexRange]
     values: Mapping[str, Code]  # of the names, and of the indices of the loops around
     titles: Mapping[Node, str] = field(default_factory=dict)
+    positive: frozenset[Node] = frozenset()  # what the model assumes to be positive, or positive definite
     row: IndexRange | None = None
     depth: int = 0  # of those loops
     is_net: bool = False  # a difference that is nothing but rounding error counts as 0
@@ -79,7 +81,21 @@ class Lowering:
     def varies(self, form: Node) -> bool:
         return self.row is not None and mentions(form, [self.row.index])
 
+    def is_positive(self, form: Node) -> bool:
+        """Whether a scalar plainly is, on data that have passed their checks."""
+        match form:
+            case Mul() | Div() | Add():
+                return all(map(self.is_positive, form.children()))
+            case Pow(base) | Call("sqrt", (base,)):
+                return self.is_positive(base)
+        return (literal(form) or 0) > 0 or (form in self.positive and not self.forms.axes(form))
+
     def __call__(self, form: Node) -> Code:
+        code = self._code(form)
+        self.program.hints.setdefault(code, name_of(form))
+        return code
+
+    def _code(self, form: Node) -> Code:
         code = self.program
         match form:
             case Num(value):
@@ -149,6 +165,8 @@ class Lowering:
         total = self.widened(form.terms[0], axes)
         for term in form.terms[1:]:
             is_minus = isinstance(term, Neg)
+            if self(term) is code("np.log({})", self(ONE)):  # of the sign of a determinant that is positive
+                continue
             total = code("{} - {}" if is_minus else "{} + {}", total, self.widened(-term if is_minus else term, axes))
         if not self.is_net:
             return total

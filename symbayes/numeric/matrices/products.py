@@ -8,7 +8,7 @@ from symbayes.numeric.matrices.least_squares import Gram, grams, pooled, with_fi
 from symbayes.numeric.matrices.lowering import Lowering
 from symbayes.numeric.matrices.ordering import halves
 from symbayes.numeric.matrices.program import Code
-from symbayes.syntax.tree import ONE, ZERO, Add, Call, IndexRange, Node, Pow, Reduction, add, call
+from symbayes.syntax.tree import ONE, ZERO, Add, Call, Indexed, IndexRange, Node, Pow, Reduction, add, call
 
 
 class Products(Lowering):
@@ -92,7 +92,13 @@ class Products(Lowering):
         exact, size = replace(self, is_net=False), self(self.forms.of(matrix).rows)
         if any(pooled(self.forms, term) for term in terms):
             return code.named("factor", code("_gram({}, {}, *{})", self._title(matrix), size, exact._terms(matrix)))
-        return code.named("factor", code.call("_gram", self._title(matrix), size, *map(exact._term, terms)))
+        routine = "_gram" if not all(map(self.has_root, terms)) else "_of_roots"
+        routine = "_Stacked" if routine == "_of_roots" and all(term.rows for term in terms) else routine
+        return code.named("factor", code.call(routine, self._title(matrix), size, *map(exact._term, terms)))
+
+    def has_root(self, term: Gram) -> bool:
+        """Whether it has on any data, so that the code for other terms is not needed."""
+        return not term.metric and self.is_positive(term.weight)
 
     def _terms(self, matrix: Node) -> Code:
         """A list, with the pooled ones taken apart."""
@@ -111,19 +117,30 @@ class Products(Lowering):
         stack = code("None") if not term.rows else self._as_matrix(rows)
         given = {"weight": self(term.weight)} if term.weight != ONE else {}
         if term.metric:
-            given |= {"over": self.factor(*metric.children())} if is_call(metric, "inv") else {"times": self(metric)}
-        elif isinstance(rows, Reduction) and isinstance(rows.body, Add):
-            given["sizes"] = self(replace(rows, body=self._size(rows.body)))
+            given |= self._metric(metric)
+        elif isinstance(rows, Reduction) and isinstance(rows.body, Add) and isinstance(rows.span, IndexRange):
+            moving = [each for each in rows.body.terms if replace(self, row=rows.span).varies(each)]
+            is_shifted = len(moving) == 1 and isinstance(moving[0], Indexed)  # by no more than it and the result
+            given["sizes"] = self(replace(rows, body=moving[0] if is_shifted else self._size(rows.body)))
         elif isinstance(rows, Add) or (term.rows[1:] and self.forms.is_spread(term.rows[0])):
             sizes = self._size(rows if isinstance(rows, Add) else self.forms.dot(term.rows[1:]))
             given["sizes"] = self._as_matrix(sizes)
         return code(f"_Term({{}}{''.join(f', {key}={{}}' for key in given)})", stack, *given.values())
 
+    def _metric(self, metric: Node) -> dict[str, Code]:
+        if is_call(metric, "inv"):
+            return {"metric": self.factor(*metric.children())}
+        return {"metric": self.program.call("_factor", self._title(metric), self(metric)), "times": self(metric)}
+
     def _determinant(self, name: str, matrix: Node) -> Code:
         is_log, size = name == "log det", self.forms.of(matrix).rows
+        if matrix in self.positive and not is_log:
+            return self(ONE)
         if (entries := self.forms.diagonal(matrix)) is None:
             return self.program("{}.log_det" if is_log else "{}.sign", self.factor(matrix))
         each = call("log", call("abs", entries)) if is_log else call("sign", entries)
+        if self.is_positive(entries):
+            return self(size * call("log", entries) if is_log else ONE)
         if self.forms.axes(entries):
             return self.program("{}.sum(axis=-1)" if is_log else "{}.prod(axis=-1)", self(each))
         return self(size * each if is_log else Pow(each, size))

@@ -22,7 +22,7 @@ class Reading:
 
     def words(self, span: IndexRange) -> str | None:
         """The variable that lists the text of the labels along it."""
-        return f"_words_{[*self._codings].index(_ends(span)) + 1}" if _ends(span) in self._codings else None
+        return self.name(f"#{self._codings[_ends(span)][0]}_words") if _ends(span) in self._codings else None
 
     def lines(self, sizes: Collection[str], spelt: Callable[[Node], str]) -> Iterator[str]:
         """Where what is wanted has none of the `sizes`, any other array that is given may supply it."""
@@ -30,15 +30,17 @@ class Reading:
         yield f"_sizes = _Sizes({self._by_name(arrays.sizes)})"
         for (low, high), labels in self._codings.items():
             others = [name(each) for each in self.wanted if (low, high) in map(_ends, arrays.axes(each)[:1])]
-            targets = (*map(name, labels), str(self.words(IndexRange("", low, high))))
+            targets = (f"[{', '.join(map(name, labels))}]", str(self.words(IndexRange("", low, high))))
             yield f"{', '.join(targets)} = _coded({', '.join((self._by_name(labels), plain(low), *others))})"
         read = dict.fromkeys(
             (*self.wanted, *(each for each in arrays.model.shapes if lacking & arrays.carried([each])))
         )
-        yield from map(self._line, sorted(read, key=lambda each: -len(arrays.axes(each))))
+        for each in sorted(read, key=lambda each: -len(arrays.axes(each))):
+            yield from [f"if {name(each)} is not None:"] * (each not in self.wanted)
+            yield "    " * (each not in self.wanted) + self._line(each)
         for label, span in self.labels.items():
             if isinstance(span.high, Name):
-                yield f'_sizes.count("{span.high.id}", {name(label)})'
+                yield f'_sizes.count_classes("{span.high.id}", {name(label)})'
         counts = (count_of(axis) for each in read for axis in arrays.axes(each))
         formulas = [each for each in dict.fromkeys(counts) if not isinstance(each, Name) and literal(each) is None]
         yield from (f'{name(size)} = _sizes["{size}"]' for size in dict.fromkeys((*sizes, *names(*formulas))))
@@ -48,9 +50,9 @@ class Reading:
         name, axes = self.name(own), self.arrays.axes(own)
         if not axes:
             return f'{name} = _constant("{name}", {name})'
-        arguments = [f'"{name}"', name, *(f'"{plain(count_of(axis))}"' for axis in axes)]
+        given = f'_in_order("{name}", {name}, [{words}])' if (words := self.words(axes[0])) else name
+        arguments = [f'"{name}"', given, *(f'"{plain(count_of(axis))}"' for axis in axes)]
         arguments += [f"low={literal(axes[0].low)}"] * (literal(axes[0].low) not in (1, None))
-        arguments += [f"words={self.words(axes[0])}"] * bool(self.words(axes[0]))
         return f"{name} = _sizes.read({', '.join(arguments)})"
 
     def _by_name(self, own: Sequence[str]) -> str:

@@ -27,7 +27,8 @@ class Writer:
         stacking = Stacking(arrays.forms, arrays.labels, arrays.classes)
         with suppress(Inexpressible):
             stacking = replace(stacking, definite=frozenset(map(stacking, _positive(arrays.model.assumptions))))
-        return cls(arrays, stacking, Testing(arrays.forms, program, arrays.model.samples, values, stacking.titles))
+        lower = Testing(arrays.forms, program, arrays.model.samples, values, stacking.titles, stacking.definite)
+        return cls(arrays, stacking, lower)
 
     def __call__(self, formula: Node) -> Code:
         return self.lower(self.stacking(formula))
@@ -38,12 +39,17 @@ class Writer:
     def with_values(self, values: dict[str, Code], depth: int = 0) -> "Writer":
         return replace(self, lower=replace(self.lower, values={**self.lower.values, **values}, depth=depth))
 
+    def entitle(self, *conditions: Node) -> None:
+        """An error is to call each matrix in these what they call it."""
+        tests = (as_test(self.arrays.forms, each) for each in conditions if not has_operator(each))
+        for part in (part for test in tests for part in walk(test) if is_call(part, "invertible", "positive definite")):
+            with suppress(Inexpressible):
+                if not self.arrays.free_spans(matrix := next(part.children())):
+                    self.stacking.titles.setdefault(self.stacking(matrix), plain(matrix))
+
     def holds(self, condition: Node) -> Code:
         """For every value of its free indices."""
         test = as_test(self.arrays.forms, condition)
-        for part in (part for part in walk(test) if is_call(part, "invertible", "positive definite")):
-            if not self.arrays.free_spans(matrix := next(part.children())):
-                self.stacking.titles.setdefault(self.stacking(matrix), plain(matrix))
         for span in self.arrays.free_spans(condition):
             test = Reduction("all", test, span)
         return self(test)

@@ -51,7 +51,7 @@ class Program:
         self.functions = executed("\n\n\n".join(part for each in self.codes for part in each.parts), dict(EMBEDDED))
         any_of = tuple(replace(each, optional=True) for each in self.constants.inputs)
         self.checker = NumpyCode(replace(self.constants, inputs=any_of), "_constants", _CHECKS)
-        executed(self.checker.definition("Any", "_outputs"), self.functions)
+        executed(self.checker.definition("Floats", "tuple"), self.functions)
         self.results: dict[Hashable, tuple[Callable[..., Any], list[str]]] = {}
 
     def plan(self, view: Problem, task: Task, finite: bool = True) -> Plan:
@@ -104,7 +104,7 @@ class Program:
         result = streamer.result(plan)
         if [[*each.fields] for each in streamer.statistics.values()] != [[*each.tally.fields] for each in self.codes]:
             raise CannotStream("it takes a statistic that was not kept")
-        source = result_source(result, self.codes, "_outputs", _CHECKS)
+        source = result_source(result, self.codes, "tuple", _CHECKS)
         function = executed(source, self.functions | {"Estimate": Any})["_result"]
         return function, [each.name for each in constants_in(result, self.codes)]
 
@@ -122,8 +122,9 @@ def run_in_blocks(problem: Problem, task: Task, values: Mapping[str, Any], finit
     constants = {name: each for name, each in values.items() if name not in samples}
     program, tallies = program_of(problem, [(problem, task)], constants), None
     program.check(constants)
+    samples = {name: each if isinstance(each, LongSample) else np.asanyarray(each) for name, each in samples.items()}
     for start in range(0, max(map(len, samples.values())), BLOCK):
-        block = {name: np.asarray(_block(each, start), float) for name, each in samples.items()}
+        block = {name: _block(each, start) for name, each in samples.items()}
         try:
             own = tuple(program.tallied(constants | block))
         except SymbayesError as error:
