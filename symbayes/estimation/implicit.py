@@ -35,9 +35,9 @@ def left_to_search(profile: Profile, estimates: dict[Expr, Expr]) -> tuple[Searc
         if fact.source and context.is_assumed(fact) and _misleads_search(fact, profile):
             raise cannot_impose(fact.source)
     for pole in _rising_poles(profile) if context.model.sense or context.model.likelihoods else ():
-        reason = "No closed form was found, and the {} may have no bound near {}, which a numeric search would miss."
+        words = "No closed form was found, and the {} may have no bound near {}, which a numeric search would miss."
         place = context.state(Fact(pole, "="), profile.givens)
-        raise Stuck(say(f"{reason} Keep the unknowns to one side of it.", context.objective, place))
+        raise Stuck(say(f"{words} Keep the unknowns to one side of it.", context.objective, place))
     left = tuple(context.nodes[each] for each in profile.unknowns)
     objective = show_form({core: value for core, value in profile.form.items() if core != 1}, context)
     domain = profile.domain()

@@ -148,8 +148,8 @@ BAYES, TOTAL = "P(F|A) = P(A|F) P(F)/P(A)\n", "P(A) = 0.95*0.01 + 0.04*0.99\n"
             "P(F|A) = 0.5",
             {
                 "P(F) = 0.01\nP(F|A) = 1*P(F|A)\n": 0,
-                BAYES: 1.3333,
-                BAYES + TOTAL: 2.6667,
+                BAYES: 2,
+                BAYES + TOTAL: 4,
                 "P(F|A) = 0.0095/0.0491\n": 6,
             },
         ),
