@@ -98,7 +98,7 @@ def test_a_result_is_as_a_book_has_it(text, formula):
 
 def test_the_rules_come_from_the_outside_in():
     text = str(symbayes.derive("find d/dx (x^2*log(x))"))
-    places = [text.index(rule) for rule in ("product rule", "power rule", "Differentiate the logarithm", "Simplify")]
+    places = [text.index(rule) for rule in ("product rule", "Differentiate the logarithm", "Simplify")]
     assert places == sorted(places)
 
 

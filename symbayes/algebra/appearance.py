@@ -5,8 +5,10 @@ from itertools import permutations
 from symbayes.algebra.bridge import Aggregate, Expr, to_sympy
 from symbayes.algebra.signs import Facts
 from symbayes.algebra.textbook import tidy
-from symbayes.syntax.tree import Add, Alias, Call, Div, Mul, Name, Neg, Node, Num, Pow, add, call, multiply
+from symbayes.syntax.tree import PI, Add, Alias, Call, Div, Mul, Name, Neg, Node, Num, Pow, add, call, multiply, node
 from symbayes.syntax.walk import names, rewrite
+
+_HIGHEST = 12  # power of a number that is worked out
 
 
 def with_squares_in_means(expr: Expr, facts: Facts) -> Expr:
@@ -27,10 +29,9 @@ def with_constants_together(root: Node) -> Node:
         factors: list[Node] = []
         for factor in product.factors:
             last = factors[-1] if factors else None
-            alike = isinstance(factor, Pow) and isinstance(last, Pow) and factor.exponent == last.exponent
             is_letter = isinstance(factor, Pow) and isinstance(factor.exponent, Name)
-            if alike and isinstance(factor, Pow) and isinstance(last, Pow) and not names(factor.base, last.base):
-                factors[-1] = (last.base * factor.base) ** factor.exponent
+            if isinstance(factor, Pow) and isinstance(last, Pow) and (base := _common_base(last, factor)):
+                factors[-1] = base**factor.exponent
             elif isinstance(factor, Pow) and isinstance(last, Num) and last == factor.base and is_letter:
                 factors[-1] = last ** (factor.exponent + 1)
             else:
@@ -38,6 +39,17 @@ def with_constants_together(root: Node) -> Node:
         return multiply(factors)
 
     return rewrite(root, merged)
+
+
+def _common_base(first: Pow, second: Pow) -> Node | None:
+    """32π for 2^(5n/2) and π^(n/2), under the second's exponent."""
+    if names(first.base, second.base):
+        return None
+    if first.exponent == second.exponent:
+        return first.base * second.base
+    times = to_sympy(first.exponent / second.exponent)
+    is_multiple = isinstance(first.base, Num) and second.base == PI and times.is_Integer and 1 < times < _HIGHEST
+    return node(first.base.value ** int(times)) * PI if is_multiple and isinstance(first.base, Num) else None
 
 
 def with_beta_functions(root: Node) -> Node:

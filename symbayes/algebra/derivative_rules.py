@@ -1,6 +1,7 @@
 """The rules of differentiation on trees, one at a time, as a book applies them."""
 
 from collections import Counter
+from math import prod
 from typing import NamedTuple
 
 from symbayes.algebra.arranging import from_sympy
@@ -81,7 +82,10 @@ def applied(of: Node, x: Node) -> Applied:
         return mentions(part, names(x))
 
     if found := _at_sight(of, x):
-        return Applied("Differentiate directly" if moves(of) else "A constant has the derivative 0", found)
+        rule = (
+            "Use the power rule" + ", term by term" * isinstance(of, Add) if moves(found) else "Differentiate directly"
+        )
+        return Applied(rule if moves(of) else "A constant has the derivative 0", found)
     if inner := sigmoid_of(of):
         return _chained("Differentiate the sigmoid", _times(of, 1 - of), d(inner))
     match of:
@@ -151,10 +155,12 @@ def _slope_of(function: str, inner: Node) -> tuple[Node, tuple[Node, ...]]:
 
 
 def _at_sight(of: Node, x: Node) -> Node | None:
-    """The derivative of a constant or of a line, which no book spends a step on."""
+    """The derivative of a constant or of a polynomial in powers of x, which no book spends a step on."""
     if of == x or not mentions(of, names(x)):
         return ONE if of == x else ZERO
     match of:
+        case Pow(base, Num(power)) if base == x and power.denominator == 1 and power > 1:
+            return node(power) * x ** node(power - 1)
         case Neg(operand) if slope := _at_sight(operand, x):
             return -slope
         case Add(terms) if all(slopes := [_at_sight(term, x) for term in terms]):
@@ -191,8 +197,10 @@ def _times(*factors: Node) -> Node:
         return ZERO
     product = times(*factors)
     size = product.operand if isinstance(product, Neg) else product
-    counts = Counter(sorted(size.factors, key=_place) if isinstance(size, Mul) else (size,))
-    size = multiply(each**count for each, count in counts.items())
+    parts = sorted(size.factors, key=_place) if isinstance(size, Mul) else [size]
+    wholes = [each for each in parts if isinstance(each, Num) and not each.digits]
+    counts = Counter(each for each in parts if each not in wholes)
+    size = multiply((node(prod(each.value for each in wholes)), *(each**count for each, count in counts.items())))
     return -size if isinstance(product, Neg) else size
 
 

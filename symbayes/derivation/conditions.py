@@ -104,7 +104,7 @@ def worth_saying(result: Result, problem: Problem) -> tuple[Node, ...]:
     measured = (each for goal in problem.goals if isinstance(goal, Find) for each in measures_in(goal.asked))
     families = (each for measure in measured for each in measure.args if is_law(each) and each.name in FAMILIES)
     stated += (fact for each in families for fact in build_law(each, (Name("_x"),)).ranges)
-    if set(names(*conditions)).isdisjoint(names(*stated)):
+    if set(names(*conditions)).isdisjoint((*names(*stated), *untied)):
         return tuple(conditions)
     facts = Facts.of(stated, problem.scope.samples.values())
 

@@ -11,6 +11,7 @@ from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.bridge import Expr, indicator, opaque, to_sympy
 from symbayes.algebra.integrals import Diverges, Unworkable, fact_of
 from symbayes.algebra.intervals import Range, range_of
+from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, Facts, holds, sign
 from symbayes.derivation.context import Context
 from symbayes.derivation.step import Table
@@ -42,6 +43,8 @@ from symbayes.syntax.tree import (
     relation,
 )
 from symbayes.syntax.walk import literal, mentions, substitute, walk
+
+_SHORT = 4  # nodes in an argument that needs no letter
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +82,11 @@ class Distribution:
         """`, with a_n = a + Σx and b_n = b + n`, or nothing."""
         pairs = (equal(Alias(name, meaning), meaning) for name, meaning in self.short.items())
         return say(", with {}", listed(pairs)) if self.short else ()
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a formula that has the arguments several times reads better in their short names."""
+        return any(size(to_sympy(each)) > _SHORT for each in self.short.values())
 
     def in_full(self, node: Node) -> Node:
         if isinstance(node, Add) and all({term, -term} & self.short.keys() or literal(term) for term in node.terms):

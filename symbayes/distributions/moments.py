@@ -268,6 +268,10 @@ class Moments:
     def in_full(self, label: Node, value: Expr) -> Node:
         """Without short names, and with the values that were given for the data."""
         work, space = self.work, self.space
+        if space.marginal and value.has(sympy.erf) and space.marginal.is_long and not space.later:
+            formula = space.marginal.in_short(self.context.neat(value, space.facts.plus(work.needs)))
+            work.step(say("That is:"), equal(label, formula))
+            return formula
         whole = space.marginal.expanded(value) if space.marginal else value
         formula = self.context.neat(whole, space.facts.plus(work.needs))
         if space.marginal and whole != value:

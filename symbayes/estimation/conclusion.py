@@ -21,6 +21,7 @@ from symbayes.estimation.implicit import left_to_search
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.side_conditions import SideConditions
 from symbayes.estimation.univariate import Ties
+from symbayes.syntax.printing import unicode
 from symbayes.syntax.printing.chains import chained
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import Alias, ArgMax, Choice, Group, Node, Rel, call, equal, relation
@@ -145,6 +146,8 @@ class Conclusion:
         value = min(value, sympy.logcombine(value), key=size) if value.is_number else value
         if value.has(sympy.nan, sympy.zoo) or size(value) > _LONGEST_OPTIMUM // (6 if statistics_in(value) else 3):
             return []
+        if any(inner.op == "sum" for each in statistics_in(value) for inner in statistics_in(each.body)):
+            return []
         sign = -1 if context.model.sense == "minimize" else 1
         self.remark = say("The greatest value is {}.", context.show(tidy(sign * value, self.side_conditions.closed)))
         hats = {each: self._hat(each) for each in context.parameters}
@@ -168,7 +171,9 @@ class Conclusion:
         if symbols_of(value).isdisjoint(context.unknowns) and not self.ties:
             named = context.put(target, {each: self._hat(each) for each in used})
             reason = say("By invariance, the estimate of {} is the same function of the estimates.", target)
-            self.steps.append(Step(reason, equal(Alias(call("hat", target), named), named, context.show(value))))
+            label = Alias(call("hat", target), named)
+            is_alike = unicode(label) == unicode(named)  # as the estimate of s² and the square of ŝ are
+            self.steps.append(Step(reason, equal(label, *[named] * (not is_alike), context.show(value))))
         return value
 
     def _hat(self, unknown: Expr) -> Alias:

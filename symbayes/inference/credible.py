@@ -8,7 +8,6 @@ from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.integrals import Unworkable
 from symbayes.algebra.intervals import range_of
 from symbayes.algebra.linearity import linear_parts
-from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Facts, sign
 from symbayes.derivation.builder import Builder, NoAnswer, integrating, unsolved
 from symbayes.derivation.result import Status
@@ -28,8 +27,6 @@ from symbayes.syntax.decimals import as_decimal
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import ONE, Alias, Call, Choice, Name, Node, Operator, Rel, SetEnd, call, equal, relation
 from symbayes.syntax.walk import literal, mentions, names, walk
-
-_SHORT = 6  # nodes in a posterior's mean or variance that needs no letter
 
 
 def credible(work: Builder, asked: Call) -> Answer:
@@ -88,8 +85,7 @@ def _of_one(work: Builder, joint: Joint, unknown: Node, target: Node, levels: Se
             short = [_end(work, found, level) for level in levels]
             ends = list(map(found.in_full, short))
             if target == variable and found.law.written.name == "Normal":  # m ± z √v would have each twice
-                is_long = any(size(to_sympy(each)) > _SHORT for each in found.short.values())
-                return list(map(found.in_short if is_long else found.in_full, short))
+                return list(map(found.in_short if found.is_long else found.in_full, short))
             if target == variable:
                 return [Alias(found.in_short(each), end) for each, end in zip(short, ends, strict=True)]
             facts = found.facts(context)

@@ -23,6 +23,7 @@ from symbayes.inference.sampling import require_laws
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Problem
 from symbayes.syntax.chances import both
+from symbayes.syntax.printing import unicode
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Logic, Name, Node, Operator, Rel, call, equal
 from symbayes.syntax.walk import mentions, names, substitute
@@ -113,11 +114,11 @@ def _estimates(work: Builder) -> dict[Expr, Expr]:
     meanings = [equal(each.name, each.name.meaning) for each in equations if each.name]
     where = say(", where {}", listed(meanings)) if meanings else ()
     them = "it equal to the sample's" if len(stated) == 1 else "them equal to the sample's"
-    work.step(
-        say("Set {}{}, and solve for {}.", them, where, listed(unknowns)),
-        Logic("iff", (both(stated), both(solved))),
-        about=unknowns,
-    )
+    if list(map(unicode, stated)) == list(map(unicode, solved)):
+        work.step(say("Set {}{}. That gives {} at once.", them, where, listed(solved)))
+    else:
+        reason = say("Set {}{}, and solve for {}.", them, where, listed(unknowns))
+        work.step(reason, Logic("iff", (both(stated), both(solved))), about=unknowns)
     return values
 
 

@@ -79,10 +79,10 @@ def _estimate_and_error(work: Builder, question: str, typed: Node) -> tuple[Node
     work.require((fact for fact in domain_of(spread) if fact.op == "!=" and not work.search), facts)
     if target in context.model.unknowns and method == "MLE" and information and not (work.search or remark):
         if context.model.unknowns[1:]:
-            words = "Put in the estimates, and invert the matrix of these. Its diagonal entry for {} is {}."
+            words = "Put in the estimates, and invert the information matrix. Its diagonal entry for {} is {}."
             reason = say(words + " That is about the variance.", target, context.neat(spread, facts))
         else:
-            words = "At the estimate that is {}. The variance is about its reciprocal."
+            words = "At the estimate, the observed information is {}. The variance is about its reciprocal."
             reason = say(words, context.neat(1 / spread, facts))
         work.steps[work.steps.index(information[-1])] = Step(reason)
     error = Alias(context.fresh("se", "s"), at_estimates(work, _root(context, spread, facts)))

@@ -142,6 +142,8 @@ def _curves(curves: tuple[Node, ...]) -> Prose:
 
 def _with_arguments(name: str, args: tuple[Node, ...]) -> Prose:
     plain = [each for each in args if not isinstance(each, Keyword)]
+    if name == "SampleSize" and plain[2:]:
+        args = (*args, Keyword("power", plain.pop()))
     level = say(" at level {}", _percentage(plain.pop())) if name in _AT_A_LEVEL and plain[1:] else ()
     options = [
         say(", with {} {}", each.name, _percentage(each.value) if each.name == "power" else each.value)

@@ -291,10 +291,11 @@ def _without_idle(moves: Sequence[Move]) -> Iterator[Move]:
         if move.source is None or not later:
             yield move
             continue
-        subject, *_ = _sides(claim := move.claims[0])
+        subject, *values = _sides(claim := move.claims[0])
+        signs = [subject, *(each for each in values if isinstance(each, Add))]
         text = " ".join((*(prose_text(each.reason) for each in later), *(unicode(c) for m in later for c in m.claims)))
         is_law = isinstance(claim, Rel) and (claim.ops == ("~",) or getattr(shown(subject), "name", "") in ("pdf", "P"))
-        if unicode(subject) in text or (is_law and moves[place + 1].source is None):
+        if any(unicode(each) in text for each in signs) or (is_law and moves[place + 1].source is None):
             yield move
 
 

@@ -1,7 +1,7 @@
 """A plate model as a teacher would set it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import Any
@@ -12,7 +12,7 @@ from symbayes.render.outline import Block, Paragraph
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import chained
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Group, Indexed, Keyword, Name, Node, Rel, Text, element, equal, relation
+from symbayes.syntax.tree import Group, Indexed, Keyword, Name, Node, Rel, Text, call, element, equal, relation
 from symbayes.syntax.walk import walk
 
 _MOST_VALUES = 30  # along one axis, that are printed
@@ -24,7 +24,11 @@ def statement(problem: Problem) -> Iterator[Block]:
     assert model is not None
     for place, law in enumerate(model.laws):
         yield Paragraph(_law(law), "" if place else "Model")
-    given = [*model.likelihoods, *(equal(*pair) for pair in model.definitions.items()), *chained(model.facts)]
+    given = [
+        *model.likelihoods,
+        *(equal(*pair) for pair in model.definitions.items()),
+        *_with_labels(chained(model.facts)),
+    ]
     if given:
         yield Paragraph(say("{}.", listed(given)), "Given")
     if model.hidden:
@@ -33,6 +37,17 @@ def statement(problem: Problem) -> Iterator[Block]:
         yield Paragraph(
             say("{}.", listed(equal(Name(name), _shown(each)) for name, each in problem.data.items())), "Data"
         )
+
+
+def _with_labels(facts: Sequence[Node]) -> Iterator[Node]:
+    """g ∈ {1, …, K} for a whole number between those ends."""
+    labels = {each.terms[1] for each in facts if isinstance(each, Rel) and each.ops == ("<=", "<=")}
+    wholes = {call("integer", each): each for each in labels}
+    for fact in facts:
+        if isinstance(fact, Rel) and fact.ops == ("<=", "<=") and call("integer", fact.terms[1]) in facts:
+            yield relation(fact.terms[1], "in", Group("{}", (fact.terms[0], Name("..."), fact.terms[2])))
+        elif fact not in wholes:
+            yield fact
 
 
 def _law(law: PlateLaw) -> Prose:

@@ -89,7 +89,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
                 yield from (Paragraph(say("The {} is", noun)), Formula(answer))
             elif (claim := _headline(result, observed)) and not result.is_tabled_law:
                 claims.append(claim)
-                yield Formula(claim)
+                yield Formula(substitute(claim, _by_name(each for part in conditions for each in _abbreviations(part))))
             if result.table and not (result.is_tabled_law and result.numbers):
                 yield result.table
         short = dict.fromkeys(each for claim in (*claims, *conditions) for each in _abbreviations(claim))
@@ -97,8 +97,7 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
         if meanings:
             yield Paragraph(say("where {}{}", listed(meanings), "," if conditions else "."))
         if conditions:
-            by_name = {side: Alias(name, side) for name, *_, side in (each.children() for each in short)}
-            said = (_in_words(substitute(each, by_name)) for each in chained(conditions))
+            said = (_in_words(substitute(each, _by_name(short))) for each in chained(conditions))
             yield Paragraph(say("provided {}.", listed(said)))
     yield from map(Paragraph, remarks)
     for result in results:
@@ -112,6 +111,11 @@ def _blocks(results: Sequence[Result], observed: Sequence[str], defined: Collect
     elif tables:
         yield Paragraph(("On the data:",))
     yield from tables
+
+
+def _by_name(definitions: Iterable[Node]) -> dict[Node, Node]:
+    """The short name for each meaning."""
+    return {side: Alias(name, side) for name, *_, side in (each.children() for each in definitions)}
 
 
 def _noun(result: Result) -> str:

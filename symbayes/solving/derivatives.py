@@ -20,7 +20,7 @@ from symbayes.model.problem import Find, Problem
 from symbayes.syntax.chances import negated
 from symbayes.syntax.prose import say
 from symbayes.syntax.tree import Call, Choice, Derivative, Div, Logic, Node, Rel, equal
-from symbayes.syntax.walk import has_operator, names, rewrite, walk
+from symbayes.syntax.walk import has_operator, names, rewrite, walk, without_aliases
 
 _HEEDED = frozenset({Kind.LAW, Kind.LIKELIHOOD, Kind.CONSTRAINT, Kind.DATA})
 _WORTH_FACTORING = 400  # nodes
@@ -57,11 +57,22 @@ class _Working:
         self.found: dict[Node, Node] = {}
 
     def without_derivatives(self, asked: Node) -> Node:
+        if isinstance(asked, Derivative) and asked.order == 1 and sigmoid_of(asked.of) == asked.variable:
+            return self.of_sigmoid(asked)
         filled = self.inside_out(asked)
         if isinstance(asked, Derivative) or filled == asked:
             return filled
         formula = self.shortest(filled)
         self.steps.append(Step(say("Put the parts together."), equal(asked, *dict.fromkeys((filled, formula)))))
+        return formula
+
+    def of_sigmoid(self, asked: Derivative) -> Node:
+        """Its rule is derived where it is the question."""
+        found = self.by_rules(Derivative(without_aliases(asked.of), asked.variable))
+        formula = applied(asked.of, asked.variable).formula
+        self.steps.append(
+            Step(say("Write that in terms of {}.", equal(asked.of, without_aliases(asked.of))), equal(found, formula))
+        )
         return formula
 
     def inside_out(self, part: Node) -> Node:
@@ -72,7 +83,7 @@ class _Working:
             first = Derivative(self.inside_out(inner), part.variable)
             if has_derivative(inner):
                 self.steps.append(
-                    Step(say("Differentiate that with respect to {}.", part.variable), equal(part, first))
+                    Step(say("Differentiate once more, with respect to {}.", part.variable), equal(part, first))
                 )
             self.found[part] = self.by_rules(first)
         return self.found[part]

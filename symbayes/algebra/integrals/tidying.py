@@ -64,7 +64,7 @@ def shortest(expr: Expr) -> Expr:
     forms, terms = [whole, expr], sympy.Add.make_args(bracket)
     powers = [term.as_powers_dict() for term in terms]
     for atom in {base: None for each in powers for base in each if not base.is_number}:
-        if all(each.get(atom, 0) in (0, 1) for each in powers) and not (whole / bracket).has(atom):
+        if len({each.get(atom, 0) for each in powers} - {0}) == 1 and not (whole / bracket).has(atom):
             holding = sum_of(*(term for term, each in zip(terms, powers, strict=True) if atom in each))
             forms.append(factored(holding * whole / bracket) + factored((bracket - holding) * whole / bracket))
     best = min(forms, key=size)

@@ -1,5 +1,6 @@
 """Linear hypotheses about the means of normal data, where the likelihood ratio reduces to z, t, χ² or F."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -14,7 +15,7 @@ from symbayes.algebra.linearity import linear_parts
 from symbayes.algebra.logarithms import power_of
 from symbayes.algebra.signs import Fact
 from symbayes.algebra.statistics import in_centred_sums
-from symbayes.algebra.sums import statistics_in
+from symbayes.algebra.sums import outside_sums, statistics_in
 from symbayes.algebra.textbook import abbreviated
 from symbayes.derivation.builder import Builder
 from symbayes.derivation.context import Context
@@ -29,10 +30,11 @@ from symbayes.inference.testing.pivots import STANDARD_NORMAL, VARIABLE, Pivot, 
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
 from symbayes.syntax.chances import both
-from symbayes.syntax.prose import listed, say
+from symbayes.syntax.printing import plain
+from symbayes.syntax.prose import Phrase, listed, say
 from symbayes.syntax.tidying import count_of
-from symbayes.syntax.tree import ONE, Alias, Call, Keyword, Node, Reduction, Rel, add, call, equal, relation
-from symbayes.syntax.walk import is_hat, mentions, names, substitute
+from symbayes.syntax.tree import ONE, Add, Alias, Call, Keyword, Node, Reduction, Rel, add, call, equal, relation
+from symbayes.syntax.walk import mentions, names, substitute
 
 _NOT_LINEAR = "this is no linear hypothesis about normal means"
 
@@ -137,12 +139,24 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     fitted = linear.fitted(work)
     estimate = tidy(contrast.xreplace(fitted), facts)
     variance = _variance_of(context, linear, contrast)
-    law = Call("Normal", (context.tree(contrast), Keyword("var", _by_samples(context, variance, linear))))
+    share = _by_shares(context, variance / linear.variance)
+    whole = (
+        context.tree(linear.variance) * share
+        if linear.scales and isinstance(share, Add)
+        else context.neat(variance, facts)
+    )
+    law = Call("Normal", (context.tree(contrast), Keyword("var", whole)))
     reason = "The least-squares estimate of {} is {}. It is linear in independent normal data, so it is normal."
     shown = context.neat(estimate, facts)
-    if contrast.is_Symbol and len(statistics_in(estimate)) > 1:
-        shown = Alias(call("hat", context.tree(contrast)), shown)
-    defined = equal(shown, shown.meaning) if isinstance(shown, Alias) and is_hat(shown.shown) else shown
+    defined: Phrase = shown
+    if any(len(statistics_in(fitted[each])) > 1 for each in unknowns_in(context, contrast)):  # as in a regression
+        hats = {
+            each: Alias(call("hat", context.tree(each)), context.neat(fitted[each], facts))
+            for each in unknowns_in(context, contrast)
+        }
+        shown = substitute(context.tree(contrast), {context.tree(each): hat for each, hat in hats.items()})
+        meanings = listed(equal(hat, hat.meaning) for hat in hats.values())
+        defined = meanings if isinstance(shown, Alias) else say("{}, where {}", shown, meanings)
     work.step(say(reason, context.tree(contrast), defined), relation(shown, "~", law))
     spread = power_of(variance, sympy.S.Half, facts)
     if not linear.scales:
@@ -153,17 +167,21 @@ def of_contrast(work: Builder, stated: Hypotheses) -> Pivot:
     student = build_law(call("StudentT", context.tree(linear.freedom)), (VARIABLE,))
     deviation = Alias(next(square.shown.children()), call("sqrt", square.meaning))
     top, bottom = (context.neat(each, facts) for each in factored(variance / linear.variance).as_numer_denom())
-    root = call("sqrt", bottom if top == ONE else context.neat(variance / linear.variance, facts))
+    root = call("sqrt", bottom if top == ONE else share)
     named = deviation if top == bottom else deviation / root if top == ONE else deviation * root
     return Pivot(estimate, contrast, error, student, way, spread, shown, named)
 
 
-def _by_samples(context: Context, variance: Expr, linear: LinearModel) -> Node:
-    """σ² (1/n + 1/m), with a term for each sample."""
-    shares = sympy.expand(variance / linear.variance)
-    if linear.laws[1:] and linear.scales and shares.is_Add and not statistics_in(shares):
-        return context.tree(linear.variance) * context.tree(shares)
-    return context.neat(variance, context.interior_facts)
+def _by_shares(context: Context, factor: Expr) -> Node:
+    """1/n + 1/m, or 1/n + (x₀ − x̄)²/S_xx: what multiplies σ², with a term for each denominator."""
+    shares = defaultdict[Expr, list[Expr]](list)
+    sums = {each: sympy.Dummy() for each in statistics_in(factor)}
+    for term in sympy.Add.make_args(sympy.expand(outside_sums(factor, sums))):
+        shares[sympy.denom(term).as_coeff_Mul()[1]].append(term.xreplace({mark: each for each, mark in sums.items()}))
+    if any(each.is_Add for each in shares):
+        return context.neat(factor, context.interior_facts)
+    terms = (context.neat(factored(sum_of(*each)), context.interior_facts) for each in shares.values())
+    return add(sorted(terms, key=lambda term: (len(plain(term)), names(term) != ("n",))))
 
 
 def _variance_of(context: Context, linear: LinearModel, contrast: Expr) -> Expr:

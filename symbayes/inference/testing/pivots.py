@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import sympy
 
-from symbayes.algebra.bridge import Expr, indicator, to_sympy
+from symbayes.algebra.bridge import Expr, Opaque, indicator, to_sympy
 from symbayes.algebra.cases import Regions
 from symbayes.algebra.integrals import Unworkable, fact_of, tidy
 from symbayes.algebra.integrals.kernel import ZERO
@@ -23,8 +24,9 @@ from symbayes.inference.levels import share
 from symbayes.inference.testing.hypotheses import Restriction, unknowns_in
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.law import Law
+from symbayes.syntax.decimals import as_decimal
 from symbayes.syntax.prose import Prose
-from symbayes.syntax.tree import Call, Choice, Div, Name, Node, add, call, node, relation
+from symbayes.syntax.tree import Alias, Call, Choice, Div, Name, Node, add, call, node, relation
 from symbayes.syntax.walk import mentions, names, substitute
 
 VARIABLE, _POINT = Name("_pivot"), Name("_point")
@@ -65,6 +67,8 @@ class Pivot:
         return found
 
     def formula(self, context: Context, facts: Facts) -> Node:
+        if self.centre == 0 and self.unit.is_Rational and self.unit.q > 1 and _has_short_name(self.statistic):
+            return context.tree(self.statistic) / as_decimal(Fraction(self.unit.p, self.unit.q))  # (n − 1) s²/0.04
         if (self.centre == 0 and not is_symmetric(self.law)) or self.unit == 1:
             return context.neat((self.statistic - self.centre) / self.unit, facts)
         above = (self.named or context.neat(self.statistic, facts)) - context.neat(self.centre, facts)
@@ -93,6 +97,10 @@ class TestStatistic:
     pivot: Pivot | None = None  # which gives its law elsewhere
     is_exact: bool = True
     reduce_ratio: Callable[[Builder], None] | None = None  # shows that the likelihood-ratio test is the one on it
+
+
+def _has_short_name(statistic: Expr) -> bool:
+    return any(isinstance(each.node, Alias) for each in statistic.atoms(Opaque))
 
 
 def standardised(context: Context, statistic: Expr, line: Expr, law: Law, facts: Facts) -> tuple[Pivot, int]:

@@ -105,11 +105,10 @@ def rejection_region(work: Builder, asked: Call) -> Answer:
             tail = tail_of(work.branch(), law, sides[0], c, facts, is_inside=True)
             event = Operator("P", (relation(statistic, sides[0], c),))
             work.step(say("Under the null hypothesis {}. Choose {} to make that the size.", equal(event, tail), c))
-    if found.tail and law.wholeness and not names(actual):
-        ((op, end),) = ends
-        values = (end, _as_number(end - found.tail, True))
-        tails_at = [_chance(work, statistic, law, op, each) for each in values]
-        work.step(say("Under the null hypothesis {}, but {}.", *tails_at))
+    for op, end in ends if law.wholeness and not names(actual) else ():
+        values = (end, _as_number(end + (1 if "<" in op else -1), True))
+        lead = "Under the null hypothesis" if op == ends[0][0] else "Likewise"
+        work.step(say("{} {}, but {}.", lead, *(_chance(work, statistic, law, op, each) for each in values)))
     work.step(say("For a size of {}{}, reject in {}: that is, when {}.", most, size, tails, region))
     remark = found.remark
     if law.discrete and not names(actual):

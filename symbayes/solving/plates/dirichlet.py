@@ -17,6 +17,7 @@ from symbayes.solving.plates.group import OneGroup, keys_of
 from symbayes.solving.plates.numbers import after_checks
 from symbayes.solving.plates.results import mapped, spoken_as
 from symbayes.solving.plates.simplex import Simplex
+from symbayes.syntax.printing.textbook import shown
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import is_plainly
 from symbayes.syntax.tidying import count_of
@@ -211,11 +212,12 @@ class _Posterior:
         values[s] = put(self.total, places[0])
         same: dict[Node, Node] = {**dict(zip(shares, members, strict=True)), Name("D"): (*self.data, Name("D"))[0]}
         short = same | {letter: Alias(letter, each) for letter, each in values.items()}
-        reason = say(
-            "Merge the other outcomes into one, and write {}.", listed(equal(*pair) for pair in values.items())
-        )
         merged = substitute(relation(Group("()", variables) if members[1:] else shares[0], "~", law), short)
         last = [step.map(lambda part: substitute(part, short)) for step in solution.steps if _is_average(step)]
+        parts = (part for step in last if step.claim for part in walk(step.claim))
+        letters = {part.shown: part.meaning for part in parts if isinstance(part, Alias) and part.shown not in values}
+        defined = (equal(*pair) for pair in (values | letters).items() if isinstance(pair[0], Name))
+        reason = say("Merge the other outcomes into one, and write {}.", listed(defined))
         result = mapped(solution.results[0], lambda part: substitute(part, same | values))
         others = relation(count_of(simplex.along), ">", len(members))
         needs += [others] * (not _is_polynomial(asked) and not is_plainly(others))
@@ -227,7 +229,7 @@ class _Posterior:
 
 def _is_average(step: Step) -> bool:
     """Whether it is past the steps that only restate the beta law."""
-    first = step.claim.terms[0] if isinstance(step.claim, Rel) else None
+    first = shown(step.claim.terms[0]) if isinstance(step.claim, Rel) else None
     return first is not None and not (isinstance(first, Operator) and first.name == "pdf")
 
 
