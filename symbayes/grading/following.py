@@ -13,13 +13,13 @@ from symbayes.grading.answers.laws import is_family, variables_of
 from symbayes.grading.answers.precision import value_or_none
 from symbayes.model.families.claimed import readings_of
 from symbayes.model.families.quantiles import CALLS
-from symbayes.model.problem import Data, Problem
+from symbayes.model.problem import Data, Find, Problem
 from symbayes.model.read import read_problem
 from symbayes.solving import solve
 from symbayes.syntax.evaluation import Environment, Unevaluable, as_node
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import Alias, Call, Group, Keyword, Logic, Name, Node, Operator, Rel, Text, call
-from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases
+from symbayes.syntax.walk import is_hat, mentions, names, rewrite, substitute, walk, without_aliases, without_hats
 
 
 def answer_to(question: str) -> Name:
@@ -93,6 +93,10 @@ def _formulas(later: Key) -> Iterator[Node]:
         if formula:  # one unknown's estimate may be written in another's
             others = {own: call("hat", each) for each, own in later.estimators.items() if own != formula}
             yield substitute(formula, others)
+    if later.question == "SE":  # the root of the inverse information, at the estimate
+        with suppress(Unevaluable):
+            variance = later.worked(Find(call("CRLB", without_hats(next(subject.children())))))
+            yield call("sqrt", substitute(variance, {each: call("hat", each) for each, _ in later.estimates}))
     yield subject
     for chain in later.solution.chains:
         is_its_own = without_aliases(chain.terms[0]) == subject or without_aliases(chain.terms[-1]) == formula

@@ -161,3 +161,8 @@ def literal(root: Node) -> Fraction | None:
         above, below = literal(root.top), literal(root.bottom)
         return above / below if above is not None and below else None
     return None
+
+
+def entries_of(array: Node) -> Iterator[Node]:
+    """Those of a list, or of a list of lists, row by row."""
+    yield from (each for item in array.items for each in entries_of(item)) if isinstance(array, Group) else (array,)

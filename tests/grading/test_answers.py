@@ -17,7 +17,7 @@ STATUSES = {"+": ("correct",), "-": ("incorrect",), "?": ("unreadable", "undecid
 
 
 def labelled_answers():
-    files = (Path(__file__).with_name(name) for name in ("answers.txt", "sentences.txt"))
+    files = (Path(__file__).with_name(name) for name in ("answers.txt", "sentences.txt", "habits.txt"))
     for line in "\n".join(file.read_text(encoding="utf-8") for file in files).splitlines():
         if line.startswith("@"):
             problem, _, target = line[2:].partition(" @ ")

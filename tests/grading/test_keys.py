@@ -102,6 +102,10 @@ RATES = RATE[:-1] + ', exp(-lambda); find Fisher(lambda); find CRLB(lambda)"'
         ),
         (parts(RATES, "lambda", "exp(-lambda)"), {("xbar", "e^(-xbar)"): 1, ("xbar", "e^xbar"): 0}),
         (parts(RATES, "Fisher(lambda)", "CRLB(lambda)"), {("1/lambda^2", "lambda^2"): 1, ("1/lambda^2", "lambda"): 0}),
+        (
+            parts(RATE[:-1] + '; find SE(hat(lambda))"', "lambda", "SE(hat(lambda))"),
+            {("xbar", "xbar/sqrt(n)"): 1, ("xbar", "xbar/n"): 0},
+        ),
         (parts(POSTERIOR, "Posterior(p)", "E[p | k]"), {("Beta(7, 3)", "0.7"): 1, ("Beta(7, 3)", "0.75"): 0}),
         (parts(POSTERIOR, "Posterior(p)", "p"), {("Beta(7, 3)", "0.75"): 1, ("Beta(7, 3)", "0.7"): 0}),
         (

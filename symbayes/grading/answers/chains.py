@@ -1,33 +1,34 @@
 """Working on the way to an answer: steps before its conclusion, and a book's formula as a link of its chain."""
 
 import re
-from itertools import accumulate
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.vocabulary import DOUBTS, QUANTITIES
+from symbayes.grading.brackets import depths_in, split
 from symbayes.syntax.reading import read
 from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, GREEK
 
 _EQUALS = re.compile(r"(?<![<>!:])=(?!>)")
-_NEXT_STEP = re.compile(r"[,;.]? (?:and )?(?:so|hence|thus|therefore|giving),? | ?(?:=>|[⇒⟹∴]) ?|[,;] ", re.I)
+_NEXT_STEP = re.compile(r"[,;.]? (?:and )?(?:so|hence|thus|therefore|giving),? | ?(?:[-=]>|[→⇒⟹∴]) ?|[,;] ", re.I)
+_NEXT_PART = re.compile(r"[,;.]? and |[,;.] ")
 _MORE_THAN_A_FORMULA = re.compile(r"[,;:<>≤≥≠≈~∝]|\\[lgn]eq?\b|[a-z]{2} [a-z]{2}", re.I)
 _WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{4,}")
 _SYMBOLS = re.compile("|".join((*GREEK, *FUNCTIONS, *AGGREGATES, QUANTITIES, "bar", "hat")), re.I)
 _OPERATION = re.compile(r"[-−+*/^√(]|\\frac|\\sqrt")
 
 
-def depths_in(text: str) -> list[int]:
-    """How many brackets are open before each character, and at the end."""
-    return [0, *accumulate((each in "([{") - (each in ")]}") for each in text)]
-
-
 def steps_in(text: str) -> tuple[tuple[str, ...], str]:
     """The equations that come first, as in `z = 2, so p = 0.0455`, and what follows them."""
-    *steps, last = _split(_NEXT_STEP, text)
-    if all(_split(_EQUALS, step)[1:] and _is_in_symbols(step) for step in steps):
+    *steps, last = split(_NEXT_STEP, text)
+    if all(split(_EQUALS, step)[1:] and _is_in_symbols(step) for step in steps):
         return tuple(steps), last
     return (), text
+
+
+def parts_in(text: str) -> list[str]:
+    """What commas and `and` set apart."""
+    return split(_NEXT_PART, text)
 
 
 def without_quoted(chain: str, key: Key, is_labelled: bool) -> str:
@@ -35,7 +36,7 @@ def without_quoted(chain: str, key: Key, is_labelled: bool) -> str:
 
     The last link is the answer, and stays. With no label before it, so does the first, which says what the rest is.
     """
-    *links, last = _split(_EQUALS, chain)
+    *links, last = split(_EQUALS, chain)
     kept = (link for place, link in enumerate(links) if not ((place or is_labelled) and _is_quoted(link, key)))
     return "=".join((*kept, last)).strip()
 
@@ -57,10 +58,3 @@ def _is_quoted(link: str, key: Key) -> bool:
 
 def _is_in_symbols(text: str) -> bool:
     return not (DOUBTS.search(text) or _WORD.search(_SYMBOLS.sub(" ", text)))
-
-
-def _split(mark: re.Pattern[str], text: str) -> list[str]:
-    """At each mark outside brackets."""
-    depths = depths_in(text)
-    cuts = [0, *(end for found in mark.finditer(text) if not depths[found.start()] for end in found.span()), len(text)]
-    return [text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)]

@@ -102,12 +102,10 @@ def _verdict(key: Key, text: str, forks: Forks, defined: Definitions) -> Verdict
         return in_units
     if in_words := words.verdict(key, text):
         return in_words
-    if key.question == "Test" and key.result.formula:
-        if decided := regions.decision_verdict(key, text):
-            return decided
-        text = regions.LEAD_IN.sub("", text)
+    if key.question == "Test" and key.result.formula and (decided := regions.decision_verdict(key, text)):
+        return decided
     try:
-        claim = densities.law_claim(key, text, forks) if key.shape else claim_with(defined, text, key, forks)
+        claim = claim_with(defined, text, key, forks)
     except Unevaluable as reason:
         return Verdict("undecided", f"It could not be checked: {reason}.")
     except TextError as error:

@@ -3,15 +3,18 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.spellings import with_plain_ranges, with_plain_words
-from symbayes.grading.readings import with_plain_numerals
-from symbayes.model.problem import Find
+from symbayes.grading.readings import respelt
+from symbayes.model.data import of_sample
+from symbayes.model.problem import Estimate, Find
 from symbayes.syntax.reading import Forks, Scope, read_cases, read_list
-from symbayes.syntax.tree import Call, Derivative, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel
+from symbayes.syntax.tree import Call, Derivative, Div, Group, Indexed, Mul, Name, Node, Operator, Pow, Rel, equal
 from symbayes.syntax.vocabulary import FUNCTIONS, QUESTIONS
+from symbayes.syntax.walk import rewrite
 
 _CHAINING = frozenset({"=", "≈", "∝", "~"})
 
@@ -25,11 +28,11 @@ LOOSE_LABEL = re.compile(
 )
 LEAD_IN = re.compile(r"^(?:~(?=\s*[\d.])|=>|[⇒∴]|\\(?:therefore|Rightarrow|implies)\b)\s*")
 _BETWEEN_BOXES = re.compile(r"(?<=\})(?:\s|\\q?quad\b|\\[,; ])*(?=\\boxed)")
+_OF_A_SAMPLE = re.compile(r"\b(?:var|sd|std|cov|corr?)\(")
 _NUMBER = r"[-−]?(?:\d+/\d+|\d*\.?\d+ ?%?|\\[dt]?frac\{\d+\}\{\d+\})"
 _RESTATED = re.compile(rf"((?:^|[=≈] ?){_NUMBER}) \((?:[≈=~]|or |i\.e\.)? ?({_NUMBER})\)$")  # as in `3.5 (7/2)`
 # Spellings of numbers that have one reading only where they are the whole answer, or a whole link of it.
 _NUMERALS = {
-    re.compile(r"^\$?(?![-−]?[1-9]\d{0,2},\d{3}\$?$)([-−]?\d+)(?:,|\{,\})(\d+\s*(?:\\?%)?)\$?$"): r"\1.\2",
     re.compile(r"^([-−]?[1-9]\d{0,2}),(\d{3}\.\d+)$"): r"\1\2",
     re.compile(r"(≈|\\approx) ?0$"): r"\1 0.000",  # as a table has it
     re.compile(r"^([\d.]+) ?per ?cent$"): r"\1%",
@@ -59,7 +62,7 @@ class Claim:
 def claim_in(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> Claim:
     """Of several labelled answers, the one labelled as this result. Raises TextError."""
     proportional, scope = False, replace(scope or key.scope, forks=forks)
-    text = with_plain_numerals(LEAD_IN.sub("", text), scope)
+    text = respelt(LEAD_IN.sub("", text), scope)
     restated = _RESTATED.search(text)
     if restated and re.search("[.%]", restated[0]) and not scope.turns(text, restated.end(1), "type = or *"):
         text = _RESTATED.sub(r"\1 ≈ \2", text)
@@ -71,15 +74,43 @@ def claim_in(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> C
         items = _items(text, key, scope)
     except TextError:
         label = LOOSE_LABEL.match(text)
-        if label is None or (label["arguments"] and key.is_estimate):  # g(θ) = ... is an equation
+        is_accepting = key.question == "Test" and text[:1] in "Aa"  # the region that is not asked for
+        if label is None or is_accepting or (label["arguments"] and key.is_estimate):  # g(θ) = ... is an equation
             raise
         items, proportional = _items(label["opening"] + text[label.end() :], key, scope), bool(label["proportional"])
+    if key.is_estimate and _OF_A_SAMPLE.search(text):
+        items = tuple(rewrite(item, partial(_as_a_statistic, scope=scope)) for item in items)
+    items = _paired(items, key, scope, text)
     labelled = [item for item in items if isinstance(item, Rel) and is_label(item.terms[0])]
     own = [item for item in labelled if key.is_own(item.terms[0])]
     if len(own) == 1 and len(labelled) == len(items):
         items = (own[0],)
     whole = items[0] if len(items) == 1 else Group("()", items)
     return Claim(whole, proportional or (isinstance(whole, Rel) and "∝" in whole.ops))
+
+
+def _as_a_statistic(part: Node, scope: Scope) -> Node:
+    """`var(x)` in an estimate is the sample's, on whose divisor books and programs differ."""
+    if not (isinstance(part, Operator) and isinstance(found := of_sample(part, scope), Div)):
+        return part
+    squares, divisor = found.children()
+    return squares / (divisor + 1) if scope.turns("var", 0, "write the sample variance out") else found
+
+
+def _paired(items: tuple[Node, ...], key: Key, scope: Scope, text: str) -> tuple[Node, ...]:
+    """`(a, b) = (u, v)` and `a, b = u, v` as an equation for each. A bare `(u, v)` is in the order of the question."""
+    if not (isinstance(key.goal, Estimate) and key.goal.targets[1:]):
+        return items
+    match items:
+        case (Rel((Group(_, labels), Group(_, values)), ("=",)),):
+            pass
+        case (first, Rel((second, value), ("=",)), last) if is_label(first):
+            labels, values = (first, second), (value, last)
+        case (Group("()" | "[]", values),) if not (key.result.bounds or key.problem.plates or Rel in map(type, values)):
+            labels = key.goal.targets[:: -1 if scope.turns(text, 0, "say which value is which") else 1]
+        case _:
+            return items
+    return tuple(map(equal, labels, values)) if len(labels) == len(values) else items
 
 
 def _items(text: str, key: Key, scope: Scope) -> tuple[Node, ...]:

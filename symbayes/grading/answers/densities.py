@@ -18,6 +18,8 @@ from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.mistakes import FEEDBACK, mistake_in
 from symbayes.grading.answers.precision import value_or_none
 from symbayes.grading.answers.spellings import as_laws, with_plain_ranges, with_plain_words
+from symbayes.grading.answers.vocabulary import TENDS
+from symbayes.grading.readings import respelt
 from symbayes.grading.verdict import Verdict
 from symbayes.model.families.claimed import readings_of
 from symbayes.model.families.construction import build_law
@@ -28,27 +30,27 @@ from symbayes.syntax.reading import Forks, Scope, read
 from symbayes.syntax.tree import UNSTATED, ZERO, Call, Choice, Keyword, Name, Node, Operator, Rel, call, relation
 from symbayes.syntax.walk import has_cases, mentions, names, substitute, walk, without_aliases
 
-_FOLLOWS = re.compile(
-    r"~|∼|\\sim\b|\\xrightarrow\{\w\}|\\(?:overset|stackrel)\{\w\}\{\\\w+\}|(?:->|→|\\to\b|\\rightarrow\b)(?:[_^]?d\b)?"
-    r"| (?:is|(?:follows|has)(?: an?)?) (?:the )?"
+_FOLLOWS = re.compile(rf"[~∼↪]|\\sim\b|{TENDS}| (?:is|(?:follows|has)(?: an?)?) (?:the )?")
+_LABEL = re.compile(
+    r"(?:(?:[fgphF]|pdf|pmf|cdf)(?:_\{?(?P<of>[A-Z])\}?)?(?:\\left)?\([a-zA-Z, |;]+(?:\\right)?\)"
+    r"|pdf|pmf|cdf|density) ?[=:]"
 )
-_LABEL = re.compile(r"(?:(?:[fgphF]|pdf|pmf|cdf)(?:\([a-zA-Z, |;]+\))|pdf|pmf|cdf|density) ?[=:]")
 _OF_A_CDF = re.compile(r"(?:F[_(]|cdf|Pr?\([^=]*(?:[<>≤≥]|\\[lg]e))")
 _NAME = re.compile(r"(?:\w(?:_\w)?|it|the \w+)?", re.I)
 _LETTERS = "xytuvwzskrmjq"
 
 
-def law_claim(key: Key, text: str, forks: Forks) -> Claim:
+def law_claim(text: str, key: Key, forks: Forks, scope: Scope | None = None) -> Claim:
     """With a formula in whatever letter the answer uses put into the result's own. Raises TextError."""
     text = with_plain_words(text)
     if key.result.law and _OF_A_CDF.match(text) and "=" in text:
         raise Unevaluable("it gives a distribution function, where a family or a density is wanted")
-    if label := _LABEL.match(text):
+    if (label := _LABEL.match(text)) and label["of"] not in key.own_names:
         text = text.replace(label[0], "")
     failures = []
     for letter in _letters(key, text):
         try:
-            found = _in_letter(key, text, forks, letter)
+            found = _in_letter(key, text, forks, scope or key.scope, letter)
         except TextError as error:
             failures.append(error)
             continue
@@ -70,9 +72,9 @@ def _letters(key: Key, text: str) -> Iterator[str]:
         yield from (each for each in letters if each in text and each not in constants)
 
 
-def _in_letter(key: Key, text: str, forks: Forks, letter: str) -> Claim:
+def _in_letter(key: Key, text: str, forks: Forks, scope: Scope, letter: str) -> Claim:
     assert key.shape is not None
-    point, scope = key.shape.points[0], key.scope
+    point = key.shape.points[0]
     samples = {name: span for name, span in scope.samples.items() if name != letter}
     own = tuple(dict.fromkeys(letter if name == point else name for name in scope.names))
     scope = replace(scope, names=own, samples=samples, forks=forks)
@@ -85,7 +87,7 @@ def _as_a_law(key: Key, text: str, scope: Scope, letter: str) -> Claim | None:
     laws = []
     for spelling in as_laws(text):
         with suppress(TextError):
-            law = next(islice(read(f"0 ~ {spelling}", scope).children(), 1, None))
+            law = next(islice(read(f"0 ~ {respelt(spelling, scope)}", scope).children(), 1, None))
             if isinstance(law, Call) and (law.name in TYPED or not mentions(law, (letter,))):
                 laws.append(law)
     if not laws:
@@ -102,9 +104,7 @@ def _subject(key: Key, label: str) -> Node:
     label = re.split(r"\\mid|(?<=.)\|(?![^|]*\|)", label)[0] if getattr(key.subject, "given", ()) else label
     if _NAME.fullmatch(label.strip()) and label.strip() not in key.outcomes:
         return key.variable
-    with suppress(TextError):
-        return read(label, key.scope)
-    raise Unevaluable("it is not clear what is said to have this law")
+    return read(label, key.scope)
 
 
 def law_verdict(key: Key, claim: Rel) -> Verdict:

@@ -13,7 +13,7 @@ from symbayes.grading.verdict import Verdict
 from symbayes.model.families.construction import build_law
 from symbayes.syntax.evaluation import rounds_to
 from symbayes.syntax.tree import ZERO, Call, Group, Logic, Node, Rel, Text, call, multiply
-from symbayes.syntax.walk import mentions, names, without_aliases
+from symbayes.syntax.walk import literal, mentions, names, without_aliases
 
 
 def verdict(key: Key, answer: Node) -> Verdict:
@@ -28,6 +28,8 @@ def verdict(key: Key, answer: Node) -> Verdict:
     if bounds is None or (ends is None and isinstance(answer, Group | Logic | Rel | Text)):
         return Verdict("undecided", "It could not be compared with the range of right values.")
     if ends is not None:
+        if (first := literal(ends[0])) is not None and (last := literal(ends[1])) is not None and first > last:
+            return Verdict("undecided", "Its first number is the larger, so the two may not be its ends.")
         low, high = (end_verdict(key, *each) for each in zip(ends, bounds, ("lower", "upper"), strict=True))
         worst = min(low, high, key=_rank)
         if worst.status == "incorrect":

@@ -6,29 +6,50 @@ from itertools import islice
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.vocabulary import COPULAS, DOUBTS, FILLERS, METHOD, OPENERS, SPEAKERS, nouns
+from symbayes.grading.answers.vocabulary import ABOUT, COPULAS, DOUBTS, LINKS, METHOD, PLAIN, TENDS, nouns
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import Call, Derivative, Operator
-from symbayes.syntax.walk import names, without_aliases, without_hats
+from symbayes.syntax.tree import Call, Derivative, Operator, Rel
+from symbayes.syntax.walk import names, walk, without_aliases, without_hats
 
-_OPENING = re.compile(rf"(?:{METHOD}|{SPEAKERS}|{OPENERS})[,:]? (?![=:]|{COPULAS}\b)", re.I)
+_MOST_LINKS = 12
+_OPENING = re.compile(rf"(?:{METHOD}(?=,| (?:we|i|it|the) )|and|the)[,:]? (?![=:]|{COPULAS}\b)", re.I)
 # A reason or a step, in any words and with no equation, up to the word that draws the conclusion.
 _PREAMBLE = re.compile(
-    r"""(?P<step>(?:[a-z]{2,}ing|since|because|as|after)\b[^=≈,]*?)(?:,|\ (?:gives|yields)\b|(?=\ (?:we|i)\ ))\ ?
+    r"""(?P<step>(?:[a-z]{2,}ing|since|because|as|after|(?:we|i)(?=\ [a-z ]+\ to\ (?:get|obtain)\ ))\b[^=≈,]*?)
+         (?:,|\ (?:gives|yields|to\ get|to\ obtain)\b|(?=\ (?:we|i)\ ))\ ?
         |(?P<reason>(?!.+\ (?:since|because))[^=≈]*?\ (?:is|are)\ (?!the\ |an?\ )[a-z][^=≈\d]*?)
          ,?\ (?:so|therefore|hence|thus),?\ """,
     re.I | re.X,
 )
 _BECAUSE = re.compile(r"(?:^as|\bsince|\bbecause) (.+)", re.I)
-_ROUGHLY = re.compile(
-    r"(?:(?:approx(?:imately|\.)?|about|roughly|asymptotically|an?|exactly) )+(?=[\d.][^a-z]*$|([a-z]+))", re.I
+_ROUGHLY = re.compile(rf"(?:(?:{ABOUT}|asymptotically|an?|exactly) )+(?=[\d.][^a-z]*$|([a-z]+))", re.I)
+_LINK = re.compile(
+    rf"(?<![\w\\'])(?P<verb>{LINKS})(?:[,:] ?| )(?![=:])| ?(?P<sign>(?<![<>!])=|:=|≈|~|\\approx|\\sim\b) ?|: ?", re.I
 )
-_COPULA = re.compile(
-    rf" (?P<verb>{COPULAS})\b:? ?| ?(?P<sign>(?<![<>!])=|:=|≈|~|\\approx|\\sim\b) ?|: ?| gives |(?<=^there['’]s) ", re.I
-)
+_COPULA = re.compile(rf" {COPULAS}\b|(?<![<>!])=|[:≈~]|\\approx|\\sim\b| (?:gives|get|got) ", re.I)
+# An event that is told in words cannot be checked, and neither can `P(at least one)`.
+_EVENT_IN_WORDS = re.compile(r"(?:\b(?:probability|chance) (?:that|of|the)|^of)(?: (?:(?-i:a)|[a-z']{2,})\b)+", re.I)
+_NOT_THE_EVENT = re.compile(r"complement|opposite|fail|without|other|rest|remain|(?:least|most|that|this|it)$", re.I)
+_SIDES = {">": "at least|more", "<": "at most|fewer|less", "=": "exactly"}
+_NULL = r"(?:the )?(?:null(?: hypothesis)?|H_?\{?[0₀o]\}?)"
+_REJECT = rf"(?:(?:we )?(?:reject|rej\.?|refuse)(?: {_NULL})?|{_NULL} is rejected)"
+_IF = r"(?:(?:if and only if|iff?|when(?:ever)?|where|for|in case(?: that)?)\b:?|⇔|\\iff)"
+_INEQUALITY = r".*(?:[<>≤≥]|\\[lg]e).*?"
+_SET = rf"(?:\\left)?\\?\{{(?:[^:<>]{{1,20}}:)?({_INEQUALITY})(?:\\right)?\\?\}}"
+# What stands round the formula in answers to one kind of question, and what to put in its place.
+_FRAMES = {
+    "Test": {
+        rf"(?i)^(?:if )?({_INEQUALITY}),? ?(?:[-=]>|[→⇒➡]\ufe0f?|then|,) ?{_REJECT}$": r"\1",
+        rf"(?:^|(?<=[:s] ))(?:[RCWK] ?= ?)?{_SET}$": r"\1",
+        rf"(?i){_REJECT} ?{_IF} ?": "the test is ",
+    },
+    "Limit": {rf"^((?:(?!\bas ).)*?) ?{TENDS} ?": r"\1 tends to "},
+    "Asymptotic": {r"(?i)^(?:for large n|asymptotically), ": ""},
+    "Posterior": {r" ?(?:\||\\mid\b| given )[^~=∝()]*?(?= ?(?:~|∼|\\sim\b)| (?:is|follows|has) )": ""},
+}
 _DERIVATIVE = re.compile(r"[fgy]['’′](?:\((\w+)\))?|d[fgy]?/d(\w+)")
-_LOG_OF_L = re.compile(r"\\?(?:log|ln) ?(?:L|\(L\))")
+_CUSTOMARY = {"LogLikelihood": r"\\?(?:log|ln) ?(?:L|\(L\))", "PValue": r"[pP](?:[-._ ]?val(?:ue)?)?"}
 _LOWER_BOUNDS = {
     "CRLB": re.compile(r"^Var(?:iance)?\b[^=≥>]*(?:>=|≥|\\geq?)", re.I),
     "SampleSize": re.compile(r"^(?:(?:we|you) need )?(?:at least |n ?(?:>=|≥|\\geq?))?", re.I),
@@ -45,8 +66,8 @@ def after_lead_in(text: str, key: Key) -> tuple[str, tuple[str, ...]]:
     before = None
     reasons: list[str] = []
     text = without_lower_bound(text, key)
-    if key.question == "Asymptotic":
-        text = re.sub(r"^(?:for large n|asymptotically), ", "", text, flags=re.I)
+    for frame, meaning in _FRAMES.get(key.question, {}).items():
+        text = re.sub(frame, meaning, text, count=1).strip()
     while text != before:
         before = text
         if opening := _OPENING.match(text):
@@ -55,9 +76,8 @@ def after_lead_in(text: str, key: Key) -> tuple[str, tuple[str, ...]]:
             text = text[preamble.end() :]
             reasons += filter(None, [preamble["reason"], *_BECAUSE.findall(preamble["step"] or "")])
         elif (text := _without_roughly(text, key)) == before:
-            copulas = islice(_COPULA.finditer(text), 2)  # the first may be in an event, as in `that X = 2 is`
-            shorter = [_without_subject(text, copula, key) for copula in copulas]
-            text = next((each for each in shorter if each != before), text)
+            links = reversed(list(islice(_LINK.finditer(text), _MOST_LINKS)))
+            text = next(filter(None, (_without_subject(text, link, key) for link in links)), text)
     return text, tuple(reasons)
 
 
@@ -89,7 +109,7 @@ def _is_customary(label: str, key: Key) -> bool:
     if isinstance(key.subject, Derivative):
         found, own = _DERIVATIVE.fullmatch(label), (None, *names(key.subject.variable))
         return bool(key.subject.order == 1 and found and (found[1] or found[2]) in own)
-    return key.question == "LogLikelihood" and bool(_LOG_OF_L.fullmatch(label))
+    return bool(key.question in _CUSTOMARY and re.fullmatch(_CUSTOMARY[key.question], label))
 
 
 def _without_roughly(text: str, key: Key) -> str:
@@ -102,19 +122,38 @@ def _without_roughly(text: str, key: Key) -> str:
     return text[words.end() :] if (is_law or not family) and not may_be_a_factor else text
 
 
-def _without_subject(text: str, copula: re.Match[str], key: Key) -> str:
-    """`The MLE of p is` goes, and `T is` becomes `T =`. Words for some other quantity stay, and cannot be read."""
-    head, rest = text[: copula.start()], text[copula.end() :]
+def without_event(text: str, key: Key) -> str:
+    """Without a probability's event, where it is told in words and none of them denies it."""
+    if key.question != "P" or not (event := _EVENT_IN_WORDS.search(text)):
+        return text
+    is_denied = DOUBTS.search(event[0]) or _NOT_THE_EVENT.search(event[0])
+    signs = {op[0] for part in walk(key.subject) if isinstance(part, Rel) for op in part.ops}
+    is_reversed = any(re.search(words, event[0]) and sign not in signs for sign, words in _SIDES.items())
+    has_a_name = {*key.scope.names} & {*event[0].split()}
+    return text if is_denied or is_reversed or has_a_name else text.replace(event[0], "")
+
+
+def without_plain_words(text: str, key: Key) -> str:
+    """What is left without them, and without the words that name what was asked for."""
+    word = rf"(?<![\w\\{{'])(?:{nouns(key)}|{PLAIN}|{LINKS})(?:-|[,!]? |[,!]?$)(?!hat)"
+    own = {*key.scope.names} - {"I", "i"}
+    return re.sub(word, lambda found: found[0] * (found[0].strip(" ,") in own), text, flags=re.I).strip(" ,")
+
+
+def _without_subject(text: str, link: re.Match[str], key: Key) -> str:
+    """`The MLE of p is` goes, and `T is` becomes `T =`. Nothing is given where the words are of some other quantity."""
+    head, rest = text[: link.start()].rstrip(), text[link.end() :]
     if _is_customary(head, key):
         return rest
-    word = rf"(?<![\w\\{{])(?:{nouns(key)}|{FILLERS}|given (?:the )?data|\d\d ?%(?= c))(?:-| |$)(?!hat)"
-    label = re.sub(word, "", head, flags=re.I).strip(" ,")
-    if label == head and copula["sign"]:
-        return text
-    is_named = label != head or key.question in ("Asymptotic", "Credible", "Confidence")
+    is_copula = re.fullmatch(COPULAS, link["verb"] or "")
+    label = without_event(head, key) if is_copula or link["sign"] else head
+    label = head if link["sign"] and len(head) == 1 else without_plain_words(label, key)
+    if label == head and link["sign"]:
+        return ""
+    is_named = label != head or key.question in ("Asymptotic", "Credible", "Confidence", "Posterior", "Limit")
     if not label or is_asked_about(label, key, is_named):
         return rest
     is_in_symbols = label == head and not (re.fullmatch("[a-zA-Z]{3,}", label) or _COPULA.search(label))
-    if not (copula["verb"] and is_in_symbols) or key.is_estimate:
-        return text
-    return f"{label} {'is' if key.shape else '='} {_without_roughly(rest, key)}"
+    if not (is_copula and is_in_symbols) or key.is_estimate:
+        return ""
+    return "" if key.shape else f"{label} = {_without_roughly(rest, key)}"

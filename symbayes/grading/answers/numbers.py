@@ -1,6 +1,7 @@
 """A number as an answer: exact, rounded, worked from rounded numbers, or read from a table of the normal law."""
 
 from collections.abc import Collection, Iterator
+from decimal import Decimal
 from fractions import Fraction
 from itertools import product
 from math import ceil, floor
@@ -15,6 +16,7 @@ from symbayes.syntax.tree import Call, Node, Num, call, node
 from symbayes.syntax.walk import rewrite, substitute, walk
 
 _FLOAT_ERROR, _SEARCH_ERROR = 1e-14, 1e-6
+_FLOAT_DIGITS = 14
 _THREE_DIGITS = 1e-3  # the relative error of arithmetic on rounded numbers that needs no second look
 MANY_DIGITS = 4  # enough for the last to be out by one, and the number not wrong
 _TABLE_PLACE = Fraction(1, 1000)  # `0.000` may be a tiny value as a table prints it
@@ -56,7 +58,11 @@ def number_comparison(
 
 def _is_rounding(answer: Node, given: Value, truth: Value, env: Environment, stated: Collection[Num]) -> bool:
     if number := written(answer):
+        if number.digits and significant_digits(number) > _FLOAT_DIGITS:  # as a program prints it
+            return abs(real(given) - real(truth)) <= _FLOAT_ERROR * abs(real(truth))
         trimmed = substitute(answer, {number: _without_final_zeros(number)})
+        if number.digits and number.value < 1 and significant_digits(number) == 1 and number.digits[-1].isdigit():
+            answer = substitute(answer, {number: Num(number.value, f"{Decimal(number.digits):.2e}")})  # 0.9 as 0.900
         return rounds_to(truth, answer) or (not _is_count(truth) and rounds_to(truth, trimmed, 3))
     error = abs(real(given) - real(truth))
     return close(given, truth) or error <= min(rounding_slack(answer, env, stated), _THREE_DIGITS * abs(real(truth)))

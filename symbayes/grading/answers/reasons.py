@@ -7,10 +7,10 @@ from contextlib import suppress
 from symbayes.derivation.result import Result
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.vocabulary import NAMED_METHOD, SLOT_WORDS
+from symbayes.grading.answers.vocabulary import ABOUT, NAMED_METHOD, SLOT_WORDS
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find
-from symbayes.syntax.evaluation import Environment, Undefined, real, value
+from symbayes.syntax.evaluation import Environment, Undefined, real, rounds_to, value
 from symbayes.syntax.evaluation.evaluator import at
 from symbayes.syntax.reading import read
 from symbayes.syntax.tree import ZERO, Call, Derivative, Node, Operator, call
@@ -137,6 +137,14 @@ def _is_decided(found: re.Match[str], key: Key) -> bool | None:
     return bool(is_rejected) != bool(found["not"])
 
 
+def _is_about(found: re.Match[str], key: Key) -> bool | None:
+    """Beside a full answer, one significant digit is enough."""
+    number = key.result.number or key.result.formula
+    if number is None or names(number) or key.result.bounds:
+        return None
+    return rounds_to(value(number, Environment({})), read(found["number"]), 1)
+
+
 def _holds_throughout(found: re.Match[str], key: Key) -> bool | None:
     is_bound = any(mentions(each, (found["name"],)) for each in key.result.conditions)
     return found["name"] in key.scope.names and not is_bound
@@ -179,13 +187,14 @@ _KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
     r"(?P<first>\w+) and (?P<second>\w+) are (?:mutually )?(?P<how>independent|exclusive|disjoint)": _are_related,
     r"(?:it|this|that) (?P<way>max|min)imi[sz]es the (?:log[- ]?)?(?P<what>likelihood|posterior)": _is_the_best,
     r"(?:(?:it|this|that) is |it['’]s )?an? (?P<way>max|min)(?:imum)?": _is_the_best,
-    r"(?:we )?(?P<not>(?:do not|don['’]t|cannot|fail to) )?reject(?: H_?[0₀]| the null(?: hypothesis)?)?"
+    r"(?:we )?(?P<not>(?:do not|don['’]t|cannot|fail to|not) )?"
+    r"(?:reject(?: H_?[0₀]| the null(?: hypothesis)?)?|significant)"
     r"(?: at (?:the )?(?P<level>\d+(?:\.\d+)?) ?%(?: level)?)?": _is_decided,
+    rf"{ABOUT} (?P<number>[\d.]+ ?%?)": _is_about,
     r"for (?:all|any|every) (?:real )?(?P<name>\w+)": _holds_throughout,
     r"(?:it|this|estimator|mle) is (?P<bias>(?:un)?biased)": _has_bias,
-    r"(?:(?:it|this|estimator|mle) )?(?P<way>under|over)-?estimates|bias is (?P<sign>negative|positive|zero|0)": (
-        _has_sign_of_bias
-    ),
+    r"(?:(?:it|this|estimator|mle) )?(?P<way>under|over)-?estimates(?: a bit| slightly)?"
+    r"|bias is (?P<sign>negative|positive|zero|0)": _has_sign_of_bias,
     r"it is (?:also )?the (?:(?P<moments>(?:method of )?moments?|mom)|maximum likelihood|mle?)"
     r"(?: estimat\w+)?": _is_by_method,
     f"of {NAMED_METHOD}": lambda *_: True,

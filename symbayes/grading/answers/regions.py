@@ -25,9 +25,6 @@ _DECISIONS = {
     "do not reject": rf"((we )?((do not|don't|cannot|can't|fail to|fails to|not) reject(ed)?|retain|accept){_NULL}"
     r"|(h_?[0₀]|the null( hypothesis)?) is not rejected|not significant)",
 }
-LEAD_IN = re.compile(
-    r"^(?:we\s+)?reject(?:\s+(?:H_?\{?[0₀]\}?|the\s+null(?:\s+hypothesis)?))?\s+(?:if|when|where|for)\b\s*", re.I
-)
 _SETTINGS, _DRAWS, _PAIRS, _HALVINGS = 3, 3, 4, 26
 _SCALES = tuple(map(Fraction, ("1", "0", "1/10", "10")))
 

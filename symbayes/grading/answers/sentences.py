@@ -8,12 +8,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from symbayes.grading.answers import phrases
-from symbayes.grading.answers.chains import depths_in, steps_in, without_quoted
-from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.lead_ins import after_lead_in, has_own_label, is_asked_about
+from symbayes.grading.answers.chains import parts_in, steps_in, without_quoted
+from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.lead_ins import (
+    after_lead_in,
+    has_own_label,
+    is_asked_about,
+    without_event,
+    without_plain_words,
+)
 from symbayes.grading.answers.reasons import is_checkable
 from symbayes.grading.answers.spellings import with_plain_words
-from symbayes.grading.answers.vocabulary import BARE_METHOD, COPULAS, COUNTED, DOUBTS, FILLERS, GLOSS, METHOD, nouns
+from symbayes.grading.answers.vocabulary import BARE_METHOD, COPULAS, COUNTED, DOUBTS, GLOSS, METHOD, TENDS, nouns
+from symbayes.grading.brackets import depths_in
 from symbayes.grading.decoration import is_blank, undecorated
 from symbayes.syntax.printing import prose_text
 from symbayes.syntax.walk import names
@@ -21,13 +28,13 @@ from symbayes.syntax.walk import names
 _MOST_CLAUSES = 6
 _UNITS = r"(?:[sd]\.? ?[fp]\.?|sig\.? ?figs?|significant (?:figures|digits)|decimals?(?: places?)?)"
 _PRECISION = rf"(?:(?:rounded|correct) )?(?:to )?(?:\d|two|three|four) ?{_UNITS}"
-_IDLE = re.compile(rf"{METHOD}|{_PRECISION}|rounded|approx(?:imately)?|exactly|as (?:required|expected)|qed", re.I)
+_IDLE = re.compile(rf"{METHOD}|{_PRECISION}|rounded|approx\w*\.?|exactly|as (?:required|expected)|qed", re.I)
 _BARE_METHOD = re.compile(BARE_METHOD, re.I)
 _GLOSS = re.compile(rf"(?:i\.?e\.?,? )?{GLOSS}", re.I)
 _COUNTED = re.compile(rf"{COUNTED}|on average")
 _ENDS_IN_A_NUMBER = re.compile(r"(?:^|[=≈] ?|is )[\d.]+$")
-_TENDS = r"(?:->|→|\\to|\\rightarrow|(?:which )?(?:tends|goes) to)"
-_GROWING = rf"as (\w+) ?{_TENDS} ?(?:∞|oo|inf\w*|\\infty)"
+_TENDS = rf"(?:{TENDS}|(?:which )?(?:tends|goes) to)"
+_GROWING = rf"as (\w+) ?(?:{_TENDS} ?(?:∞|oo|inf\w*|\\infty)|(?:gets|grows|becomes) (?:larger?|big)|grows|increases)"
 _LARGE = re.compile(rf"(?:for|when) (?:large n|n (?:is )?large)|asymptotically|{_GROWING}")
 _LIMIT = re.compile(rf"{_TENDS} ?(.+?),? {_GROWING}")
 _REASON = re.compile(r"(?:since|because|as(?= the | .+ (?:is|are) )) ([^=≈<>≤≥]+)", re.I)
@@ -35,7 +42,10 @@ _OPEN_REASON = re.compile(r"\S (?:since|because)\b[^,;]*$", re.I)  # its last wo
 _CONSEQUENCE = re.compile(r"^(?:so|hence|thus|therefore|and) ", re.I)
 _IT_IS = re.compile(r"(?:it|this|that) is (\w+\(\w+\))", re.I)
 _ALSO = re.compile(r"(?:which is also|(?:which is )?(?:the )?same as) ([a-z ]+)", re.I)
-_MEASURE = re.compile(r"(?:[a-z]{2,}s )?per [a-z]{3,}|[a-z]{3,}s")
+_UNIT = r"(?:[mµμk]?[sgVAW]|[ckm]?m|h|hrs?|hour|secs?|second|mins?|minute|day|wk|week|month|yrs?|year|Hz|°[CF]?)"
+_MEASURE = re.compile(
+    rf"(?:[a-z]{{2,}}s ?)?(?:per |/ ?)(?:[a-z]{{3,}}|{_UNIT})|[a-z]{{3,}}s|{_UNIT}(?:/{_UNIT})?(?:\^-?\d|[²³]|⁻¹)?"
+)
 _NUMBER_WORDS = re.compile(
     r"hundred|thousand|illion|dozen|times|"
     r"(?<!mon)ths|halves|quarter|third|cent|mil|plus|minus|less|odds|bits|nats"
@@ -47,20 +57,25 @@ _WHERE = re.compile(
     re.I,
 )
 _AGAIN = re.compile(
-    r"(?P<opening>(?:or,? )?equivalently,? |or |i\.?e\b\.?,?|that is\b,?|which (?:is|equals) |(?=the ))"
+    r"(?P<opening>(?:or,? )?equivalently,? |or |i\.?e\b\.?,?|that is\b,?|(?=the )"
+    r"|it means |which (?:is|equals|means|gives|(?:comes|simplifies|rounds|works out) to) )"
     r" ?(?P<formula>.+)",
     re.I,
 )
 _BIAS = re.compile(r"(?:(?:so|which|and|hence|note|that|this|it|it['’]s|is|the|estimator|mle) )*((?:un)?biased)", re.I)
 _BACKSLASH = re.compile(r"(?<!\\) \\ (?!\\)")  # a difference of sets or a division, and not TeX's space
 _LAST_BRACKETS = re.compile(r" \\left\(([^()]*)\\right\)$")
+_ASIDE = re.compile(r" \(([a-zA-Z' -]+)!?\)(?= [a-z]{2})")
 _LET = re.compile(r"^let (.+?)(?:[,;.]| then\b)(?: then\b)? (.+)", re.I)
 _STATISTIC = re.compile(r"[a-z]+\(\w+\)")
-_TERM = r"\(?\w+(?:\(\w+\))?\)?"
-_NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[*/] ?{_TERM})?")
-_CLAUSE_START = re.compile(r" ?(?:<--?|←|\\leftarrow\b|—) ?|(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()")
+_TERM = r"\(?[\w.]+(?:\(\w+\))?\)?"
+_NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[+*/^] ?{_TERM})?")
+_CLAUSE_START = re.compile(
+    r" ?(?:<--?|←|\\leftarrow\b|—) ?|(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()|(?<=\d)(?=/?[a-z]{2,}$)"
+)
+_FILLERS = "the|my|our|it|its|this|that|of|for|with|by|we|I"
 _LINKS = r"which|so|and|hence|(?:so|and|hence) the \w+|note|since|because|as|sample|same|on|to|rounded|correct|i\.e\.?"
-_UNFINISHED = re.compile(rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{FILLERS}|{_LINKS}))$")
+_UNFINISHED = re.compile(rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{_FILLERS}|{_LINKS}))$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +98,31 @@ def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
     plain = with_plain_words(", ".join(filter(str.strip, text.splitlines()))).replace("$", "")
     plain = _LET.sub(r"\2 where \1", _LAST_BRACKETS.sub(r" (\1)", plain))
     plain = phrases.with_plain_notation(plain, key)
+    plain = _ASIDE.sub(lambda aside: "" if _is_aside(aside[1], key) else aside[0], plain)
+    if key.solved.results[1:] and (own := _own_part(plain, key)):
+        yield from _with_ever_more_clauses(Sentence(own), key)
     steps, conclusion = steps_in(plain)
     if steps and has_own_label(conclusion, key):
         yield from _with_ever_more_clauses(Sentence(conclusion, steps=steps), key)
         yield from _with_ever_more_clauses(Sentence(conclusion, relations=steps), key)  # they may define its letters
     yield from _with_ever_more_clauses(Sentence(plain), key)
+
+
+def _is_aside(words: str, key: Key) -> bool:
+    return not phrases.with_statistics(words, key).endswith(")") and bool(_BARE_METHOD.fullmatch(words))
+
+
+def _own_part(text: str, key: Key) -> str:
+    """Of an answer to several results, each under its label, the part that is about this one."""
+    parts, others = parts_in(text), [key_for(key.solved, each.name) for each in key.solved.results]
+    own = [each for each in parts if has_own_label(each, key)]
+    rest = [each for each in parts if any(has_own_label(each, other) for other in others) and not DOUBTS.search(each)]
+    mine = [
+        each
+        for each in own
+        if not any(has_own_label(each, other) for other in others if other.result is not key.result)
+    ]
+    return mine[0] if len(mine) == 1 < len(parts) == len(rest) else ""
 
 
 def _with_ever_more_clauses(sentence: Sentence | None, key: Key) -> Iterator[Sentence]:
@@ -128,7 +163,9 @@ def _without_last_clause(sentence: Sentence, key: Key) -> Sentence | None:
             is_numeric = not names(key.result.number or key.result.formula or key.subject)
             may_be_a_factor = is_bracketed and not (is_numeric and _ENDS_IN_A_NUMBER.search(rest))
             return replace(sentence, formula=undecorated(rest), is_loose=sentence.is_loose or may_be_a_factor)
-        is_apposition = start[0][:1] == "," and _ends_in_a_named_statistic(rest, key) and clause.isalnum()
+        is_apposition = (
+            start[0][:1] == "," and _ends_in_a_named_statistic(rest, key) and re.fullmatch(r"\w+(?:\(\w+\))?", clause)
+        )
         if (is_bracketed and _is_maths_in_words(clause, key)) or (is_apposition and not _is_idle(clause, key)):
             clause = f"i.e. {clause}"
         if found := _with_clause(sentence, clause, is_set_off, key):
@@ -185,18 +222,24 @@ def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) ->
 
 def _is_unit(clause: str, sentence: Sentence, key: Key) -> bool:
     """As in `2.67 calls per hour`. Where the problem has a story, the unit must be in the story's own words."""
-    if not (_MEASURE.fullmatch(clause) and re.search(rf"\d {clause}$", sentence.formula)) or key.question == "P":
+    if (
+        not (_MEASURE.fullmatch(clause) and re.search(rf"\d ?{re.escape(clause)}$", sentence.formula))
+        or key.question == "P"
+    ):
         return False
     story = key.solved.problem.wording
     told = " ".join(prose_text(each) for paragraphs in story.text.values() for each in paragraphs).lower()
-    is_its_own = not told or all(word.removesuffix("s") in told for word in clause.replace("per ", "").split())
-    return is_its_own and not _NUMBER_WORDS.search(clause)
+    is_its_own = not told or all(word.removesuffix("s") in told for word in re.findall(r"(?!per )\b\w+", clause))
+    is_name = {*re.findall("[a-zA-Z]+", clause)} & {*key.scope.names}
+    return is_its_own and not is_name and not _NUMBER_WORDS.search(clause)
 
 
 def _is_idle(clause: str, key: Key) -> bool:
-    """A method, a precision, or the name of what was asked for."""
-    noun = nouns(key)
-    naming = rf"(?:(?:which |this )?(?:is|are) (?:a )?)?(?:(?:{noun}|{FILLERS})[- ])*{noun}(?: (?:of|for) (\S+))?"
-    if named := re.fullmatch(naming, clause, re.I):
-        return named[1] is None or is_asked_about(named[1], key, is_named=True)
-    return bool(_IDLE.fullmatch(clause) or (key.question == "Asymptotic" and _LARGE.fullmatch(clause)))
+    """A method, a precision, or plain words, which may name what was asked for."""
+    if _IDLE.fullmatch(clause) or (key.question in ("Asymptotic", "Limit") and _LARGE.fullmatch(clause)):
+        return True
+    left = without_plain_words(without_event(clause, key), key)
+    if not left:  # a short word may be a product of names
+        return bool(re.search("[a-zA-Z]{3}", clause)) and phrases.with_statistics(clause, key) == clause
+    is_named = re.search(rf"{nouns(key)} (?:of|for) {re.escape(left)}$", clause, re.I)
+    return bool(is_named) and is_asked_about(left, key, is_named=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symbayes.errors import TextError
 from symbayes.grading.answers.claims import Claim, claim_in
+from symbayes.grading.answers.densities import law_claim
 from symbayes.grading.answers.key import Key
 from symbayes.syntax.reading import Forks, Scope, read
 from symbayes.syntax.tree import TWO, Call, Name, Node, Pow, call
@@ -19,17 +20,17 @@ _LONE_S = re.compile(r"(?<![a-mo-zA-Z\\'’])(?<![a-zA-Z]n)[sS](?![a-zA-Z_])")
 def claim_with(defined: Definitions, text: str, key: Key, forks: Forks) -> Claim:
     """With each shorthand written out. Raises TextError, also for a definition that nothing uses."""
     given = {_named(left): right for left, right in defined}
-    own = [names(each)[0] for each in given]
+    own, claim_of = [names(each)[0] for each in given], law_claim if key.shape else claim_in
     if not given:
         try:
-            return claim_in(text, key, forks)
+            return claim_of(text, key, forks)
         except TextError:
             if not (_is_normal_sample(key) and _LONE_S.search(text)):
                 raise
     if _is_normal_sample(key) and (letter := _LONE_S.search(text)) and not {"s", "S"} & {*own, *key.scope.names}:
         given[Name(letter[0]) ** 2] = SAMPLE_VARIANCE
     scope = replace(key.scope, names=(*key.scope.names, *names(*given)), forks=forks)
-    claim = claim_in(text, key, forks, scope)
+    claim = claim_of(text, key, forks, scope)
     meanings = {left: _meaning(right, scope) for left, right in given.items()}
     if unused := [
         name for name in own if not any(mentions(each, (name,)) for each in (claim.read, *meanings.values()))
@@ -47,9 +48,11 @@ def claim_with(defined: Definitions, text: str, key: Key, forks: Forks) -> Claim
 def is_new(left: str, key: Key) -> bool:
     """Whether it is a name, or the square of one, that has no meaning in the problem."""
     try:
-        _named(left)
+        name = names(_named(left))[0]
     except TextError:
         return False
+    if key.question == "Test" and name.lower() == "z" and key.own_names.isdisjoint("zZ"):  # the test's own letter
+        return True
     try:
         read(left, key.scope)
     except TextError:

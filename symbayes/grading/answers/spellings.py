@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from symbayes.grading.decimal_commas import with_decimal_points
 from symbayes.model.families.catalogue import SPELLINGS
+from symbayes.syntax.reading import Scope
 
 _WORDS = re.compile(r"\\(?:text|mathrm|textrm|mbox|operatorname)\s*\{([^{}]*)\}")
 _SPACE = re.compile(r"(?<!\\)\\[,;:! ]|\\q?quad\b")
-_WRAPPED = re.compile(r"\$+([^$]*)\$+|\\\((.*)\\\)|\\\[(.*)\\\]|\\boxed\{(.*)\}", re.S)
+_BOXED = re.compile(r"\\boxed\{(.*)\}", re.S)
 _DOTS = r"(?:\.\.\.?|…|\\[lc]?dots)"
 _RUN = re.compile(
     rf"(?P<name>[a-zA-Z]) ?= ?(?P<first>-?\d+(?: ?, ?-?\d+)*) ?,? ?{_DOTS}"
@@ -40,18 +42,25 @@ _LETTERS = {
     "Exponential": r"\\?exp",
 }
 _SQUARED_LAST = re.compile(r"(χ|\\chi)(_\{.+\}|_\w)(\^2|\^\{2\})")
-_SLOT = r"(?:rate|mean|variance|scale|shape|sd|standard deviation)"
-_FREEDOM = r"(?:degrees? of freedom|d\.?f\.?)"
+_SLOTS = {
+    "mean": "mean(?: value)?|expectation|expected value",
+    "var": r"variance|var|v(?= ?=)|(?:sigma|σ)(?:\^2|²)(?= ?=)",
+    "sd": r"standard deviation|std(?:\.? ?dev)?|s\.?d\b\.?|(?:sigma|σ)(?= ?=)",
+    "mu": "(?:mu|μ|m)(?= ?=)",
+    **{slot: slot for slot in ("rate", "scale", "shape")},
+}
+_SLOT = "|".join(_SLOTS.values())
+_FREEDOM = r"(?:degrees? of freedom|d\.?o?f\.?)"
 _IN_WORDS = re.compile(
-    r"(?:an? )?(?P<name>[^\W\d][^ ]*?(?: t| squared?)?)(?: distribution| law)?"
-    rf"(?:,? (?P<how>with|on)|,(?= {_SLOT} | \w+ {_FREEDOM}$)) (?P<rest>.+)"
+    r"(?:an? |the )?(?P<name>[^\W\d][^ (]*?(?: t| squared?)?)(?: distribution| law| random variable)?(?: again)?"
+    rf"(?:,? (?P<how>with|of|on)|,?(?= (?:{_SLOT})[ =]| \S+ {_FREEDOM}$)) (?P<rest>.+)"
 )
 
 
 def with_plain_words(text: str) -> str:
-    """Without the marks of TeX round the whole of it, round words and between them."""
-    while wrapped := _WRAPPED.fullmatch(text):
-        text = next(filter(None, wrapped.groups()), "").strip()
+    """Without TeX's box round the whole of it, and its marks round words and between them."""
+    while boxed := _BOXED.fullmatch(text):
+        text = boxed[1].strip()
     return " ".join(_SPACE.sub(" ", _WORDS.sub(r" \1 ", re.sub(r"(?<![,;&])\s*\\q?quad\b", ",", text))).split())
 
 
@@ -97,4 +106,10 @@ def as_laws(text: str) -> Iterator[str]:
 def _arguments(words: str) -> str:
     """`mean 0 and variance 2` as `mean=0, variance=2`."""
     words = re.sub(f"parameters? | {_FREEDOM}$", "", words).replace(" and ", ", ")
-    return re.sub(rf"\b({_SLOT}) (?:= ?)?", r"\1=", words).replace("standard deviation", "sd")
+    words = re.sub(r"^(?:alpha|α) ?= ?(.+?),? (?:beta|β) ?= ?", r"\1, ", words)  # which books use in either way
+    words = with_decimal_points(words, Scope()) if re.match(_SLOT, words) else words
+    for slot, spellings in _SLOTS.items():
+        words = re.sub(
+            rf"(?:(?<=\S),? |^)(?:the |an? )?(?:{spellings})(?: ?=(?!=) ?| (?:of |is )?)", f", {slot}=", words
+        )
+    return words.removeprefix(", ")

@@ -4,54 +4,88 @@ import re
 
 from symbayes.grading.answers.key import Key
 from symbayes.model.problem import Estimate
-from symbayes.syntax.tree import Call, Derivative, Div, Num, Operator, Pow
+from symbayes.syntax.printing import plain
+from symbayes.syntax.tree import Add, Call, Derivative, Div, Num, Operator, Pow, Reduction
+from symbayes.syntax.walk import literal
 
 
 def _either(words: str) -> str:
     return "(?:" + "|".join(sorted(words.split(), key=len, reverse=True)) + ")"
 
 
-OPENERS = _either("so therefore hence thus then finally and giving gives yields answer ans the it's it’s")
-SPEAKERS = (
-    r"(?:(?:i|we|you|this|which)(?: have| finally)? (?:get|got|have|find|found|obtain(?:ed)?|conclude|see|gives)"
-    r"|(?:i am|we are|we can be) \d\d ?% (?:confident|sure|certain))(?: that)?"
+COPULAS = r"(?:is|are|was|were|be|equals?|becomes?|stays|remains)"
+ABOUT = r"(?:about|around|roughly|approx\w*\.?|ca\.|circa)"
+TENDS = (
+    r"(?:\\xrightarrow(?:\[[^]]*\])?\{(?:[^{}]|\{[^{}]*\})*\}|\\(?:overset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}\{\\\w+\}"
+    r"|(?:-+>|[→⟶⇝]|\\(?:to|(?:long)?rightarrow|rightsquigarrow)\b)(?:[_^]?\{?[dp]\b\}?(?= )|[ᵖᵈ])?)"
 )
-FILLERS = _either(
-    "the an my our its it this that there's there’s there final required answer ans result solution value of for"
+# What may stand right before the formula.
+LINKS = "|".join(
+    (
+        COPULAS,
+        _either(
+            "get gets got give gives gave giving yields yielding have has obtain obtained obtains find found see "
+            "calculated computed conclude expect takes follows leaves approaches goes runs ranges lies to towards "
+            "that so therefore hence thus then finally also still again just simply clearly indeed now here namely "
+            "answer ans it's its that's there's"
+        ),
+        "given by|(?:out|recogni[sz]e) as|on average|end(?:s|ed)? up with|arrived? at|would expect",
+    )
 )
-COPULAS = (
-    r"(?:(?:is|are)(?: given by| equal to| simply| just| therefore| then)?|equals?|will be|lies"
-    r"|(?:comes|works) (?:out )?(?:to be|to|as))"
+# None of these denies, doubts, compares, computes or names a quantity, so in any order they leave a formula as it is.
+PLAIN = _either(
+    "the a an my our i we you it this these that there which and of for in on at with as by from like "
+    "is am them i've we've i'm we're can do does did done make makes made sense comes come came out works worked turns "
+    "equal simplifies reduces leads amounts rounds rounded use used using checked denoted called "
+    "written write note means final required desired searched asked wanted usual familiar known "
+    r"true(?=\s(?:mean|value)) "
+    "all mathematical result solution value values formula expression form question problem "
+    "case way course calculator ok okay well yes right correct really quite very pretty nice neat interesting "
+    "surprising surprisingly intuitive intuitively obviously basically please thanks thank lol "
+    r"(?:given|for|of|from|in)\s(?:(?:the|this|our|whole|entire|full|observed)\s)*(?:data|sample) as\sexpected "
+    r"standard\s(?:formula|result) (?:surprisingly|quite|very|pretty|really|fairly)\s(?:low|high|small|large)"
 )
-# Words that deny, doubt, offer another answer or go on to one.
-_DOUBTS = _either(
-    "none nobody hardly unlikely unclear uncertain excluding know knows me confused "
-    "not no never neither nor non cannot cant dont doesnt didnt isnt wont wrong wrongly false incorrect "
-    "incorrectly mistake mistaken error ignoring forgetting pretending nothing or but however though although "
-    "unless except otherwise instead rather maybe perhaps possibly probably might may could would should if think "
-    "thinking thought guess guessed guessing believe hope hoping suppose seems unsure sure idk dunno forgot doubt "
-    "actually so then thus hence therefore answer gives"
+_HEDGES = _either(
+    "not no never neither nor non none nobody nothing cannot cant dont doesnt didnt isnt wont hardly unlikely unclear "
+    r"uncertain confused wrong wrongly false incorrect incorrectly mistake mistaken impossible absurd contradict\w* "
+    r"unless maybe perhaps possibly probably might think thinking thought guess\w* believe hope\w* hoping seems "
+    "unsure idk dunno forgot doubt"
 )
-DOUBTS = re.compile(rf"n['’]t\b|\?|\b{_DOUBTS}\b", re.I)
-# After `by`, `using` or `from`, a method is made of these words, or ends in one of their kinds.
-_KINDS = _either("theorem rule law method lemma property principle formula definition table tables test criterion")
+HEDGES = rf"n['’]t\b|\?|\b{_HEDGES}\b"  # what denies or doubts, in an answer and in working
+# Also those that offer another answer, or go on to one.
+_TURNS = _either(
+    "excluding know knows me error ignoring forgetting pretending or but however though although except otherwise "
+    "instead rather may could would should if suppose sure actually so then thus hence therefore answer gives"
+)
+DOUBTS = re.compile(rf"{HEDGES}|\b{_TURNS}\b", re.I)
+_WORD = rf"(?!{HEDGES}|{_TURNS}\b)[^\W\d][\w'’]+"
+# After `by`, `using` or `from`, a method is made of these words, ends in one of their kinds, or is something done.
+_KINDS = _either(
+    "theorem rule law method lemma property principle formula definition table tables test criterion equations"
+)
 _METHODS = _either(
     "the a an of and to in my our above before earlier part question result notes lecture lectures class z normal "
     "standard calculator software invariance symmetry linearity independence conjugacy memorylessness complement "
-    "factorisation factorization neyman fisher bayes bayes' bayes’ total probability clt moments maximum "
-    "likelihood mle mles differentiating differentiation integration integrating parts substitution "
-    "cdf pdf pmf mgf density derivative integral series sum conditioning first principles"
+    "factorisation factorization neyman fisher bayes bayes' bayes’ total probability clt lln large numbers moments "
+    "maximum likelihood mle mles differentiation integration parts substitution conjugate prior "
+    "cdf pdf pmf mgf density derivative integral series sum first principles"
 )
-_NAMED = rf"(?:(?!{_DOUBTS}\b)[^\W\d][\w'’]+[- ]){{0,4}}{_KINDS}"
-NAMED_METHOD = rf"(?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! and)"
-METHOD = rf"(?:by|using|from|via) {NAMED_METHOD}"
+_NAMED = rf"(?:{_WORD}[- ]){{0,4}}{_KINDS}"
+_DOING = _either(
+    "differentiating integrating substituting conditioning simplifying rearranging standardising rounding solving "
+    r"multiplying adding counting setting equating maximi[sz]ing minimi[sz]ing applying using taking\slogs"
+)
+_DONE = rf"{_DOING}(?: {_WORD})*"
+_AUTHORS = r"(?-i:[A-Z][a-z]+(?:[-–]+[A-Z][\w\\']+)+)"
+_LISTED = rf"(?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! and)(?<! sum)(?<! total)"
+NAMED_METHOD = rf"(?:{_LISTED}|{_DONE}|{_AUTHORS})"
+METHOD = rf"(?:by|using|from|via|according to) {NAMED_METHOD}"
 # Set off from the formula, a method needs no `by`.
-_DOING = _either("differentiating integrating substituting conditioning simplifying rearranging standardising rounding")
-BARE_METHOD = rf"{_NAMED}|{_DOING}(?: up| down| off)?(?: {METHOD})?(?: twice)?"
+BARE_METHOD = rf"{_NAMED}|{_DOING}(?: up| down| off)?(?: {METHOD})?(?: twice)?|conjugate prior|conjugacy|W?LLN|CLT"
 # A gloss says what is counted or compared. None of its words changes a value or names another quantity.
 COUNTED = _either(
     "successes failures trials attempts tosses flips throws rolls draws heads tails events arrivals observations "
-    "samples outcomes cases items people patients subjects counts"
+    "tries samples outcomes cases items people patients subjects counts"
 )
 _GLOSSING = _either("the total overall observed favourable favorable possible all")
 _PART = rf"(?:{_GLOSSING} |(?:number|proportion|fraction|share) of )*(?:{COUNTED}|count|total|time)"
@@ -66,13 +100,17 @@ SLOT_WORDS = {
 }
 
 _ESTIMATES = "estimate estimates estimator estimators point"
+INTERVALS = ("Confidence", "WaldInterval", "Credible")
+_INTERVALS = r"interval ci level confident (?<=%\s)sure (?<=%\s)certain"
 _BY_METHOD = {
-    "MLE": r"mle mles ml m\.l\.e\.? maximum max likelihood",
+    "MLE": r"mle mles ml m\.l\.e\.? maximum max max(?:imum)?[-\s]likelihood",
     "MAP": r"map maximum a(?=\sposteriori) posteriori posterior mode",
     "moments": "mom mme mm method moment moments",
 }
 _BY_QUESTION = {
     "P": "probability prob chance posterior conditional",
+    "Limit": r"limit limiting asymptotic distribution law converges? tends? in\sprobability",
+    "Test": r"(?:rejection|critical)\s(?:region|zone|area) test rule decision",
     "E": "mean expectation expected average posterior conditional",
     "Var": "variance var posterior conditional",
     "SD": "standard deviation sd",
@@ -83,7 +121,7 @@ _BY_QUESTION = {
     "MSE": "mse mean square squared error estimator mle",
     "Fisher": "fisher information info expected",
     "CRLB": "crlb cramer cramér rao lower bound",
-    "Posterior": "posterior distribution density",
+    "Posterior": "posterior (?:a\\s)?posteriori distribution law density",
     "Predictive": "posterior predictive distribution",
     "Jeffreys": "jeffreys jeffreys' jeffrey's prior",
     "Asymptotic": "asymptotic limiting distribution variance mle",
@@ -91,8 +129,8 @@ _BY_QUESTION = {
     "Likelihood": "likelihood lik function",
     "LogLikelihood": "log likelihood lik loglikelihood loglik function",
     "Score": "score function",
-    "Credible": "credible interval posterior ci",
-    "Confidence": "confidence interval ci",
+    "Credible": f"credible posterior {_INTERVALS}",
+    "Confidence": f"confidence {_INTERVALS}",
     "Law": "distribution law density pdf pmf",
     "pdf": "density pdf function",
     "Median": "median",
@@ -108,11 +146,10 @@ _BY_QUESTION = {
     "Evidence": "evidence marginal likelihood",
     "BayesFactor": "bayes factor",
     "BayesEstimate": f"bayes {_ESTIMATES}",
-    "WaldInterval": "wald confidence interval ci",
+    "WaldInterval": f"wald confidence {_INTERVALS}",
     "LikelihoodRatio": "likelihood ratio",
 }
 _ORDINALS = {2: "second", 3: "third", 4: "fourth"}
-_SLOTS = {"var": "Var", "sd": "SD"}
 
 
 def nouns(key: Key) -> str:
@@ -120,15 +157,21 @@ def nouns(key: Key) -> str:
     words = _BY_QUESTION.get(key.question, "")
     if isinstance(key.goal, Estimate):
         words = f"{_ESTIMATES} {_BY_METHOD.get(key.goal.method, '')}"
-        words += " slope intercept least squares ols" * (len(key.scope.samples) > 1)
+        words += " slope intercept least squares ols ridge" * bool(len(key.scope.samples) > 1 or key.problem.matrices)
         laws = key.problem.model.observations if key.problem.model else ()
         slots = (slot for law in laws for slot, value in law.parameters.items() if value == key.target)
-        words += "".join(f" {_BY_QUESTION.get(_SLOTS.get(slot, ''), slot)}" for slot in slots if len(slot) > 1)
+        words += "".join(f" {SLOT_WORDS.get(slot, '')} {slot}" for slot in slots if len(slot) > 1)
         if sense := key.problem.sense:
             words += rf" {sense[:-2]}ser {sense[:-2]}zer {sense[:3]}(?:imum)?\s(?:is\s|occurs\s)?at"
     elif key.question == "E" and key.given:
         words += f" bayes bayesian {_ESTIMATES}"
     match key.subject:
+        case Call(name, (_, level, *_)) if name in INTERVALS and (share := literal(level)):
+            words += rf" {float(100 * share):g}\s?\\?%" + " mean" * (plain(key.subject.args[0]) == "mu")
+        case Operator("Law", (Reduction("sum") | Add(),)):
+            words += " sum total"
+        case Operator("Law", (Call("min" | "max" as name) | Reduction("min" | "max" as name),)):
+            words += f" {name} {name}imum"
         case Operator("E", (Pow(_, Num(value=order)),)) if order in _ORDINALS:
             words += f" {_ORDINALS[int(order)]} moment"
         case Call("sqrt", (Operator("Var"),)):

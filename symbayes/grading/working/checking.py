@@ -10,9 +10,13 @@ from typing import TYPE_CHECKING, TypeVar
 from symbayes.derivation.result import Counterexample
 from symbayes.errors import LimitError, SymbayesError, TextError
 from symbayes.grading.answers import check
+from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.key import Key, key_for
+from symbayes.grading.answers.laws import is_family
+from symbayes.grading.answers.lead_ins import has_own_label
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.reasons import is_true
+from symbayes.grading.answers.vocabulary import INTERVALS, nouns
 from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
 from symbayes.grading.targets import chosen
@@ -22,15 +26,15 @@ from symbayes.grading.working.goals import as_an_answer, is_reached, shows_worki
 from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import WrittenLine, lines_in
 from symbayes.grading.working.statements import Assertion, Chain, Reader, has_stray_index
-from symbayes.grading.working.variables import arrives
+from symbayes.grading.working.variables import arrives, quotes_the_law
 from symbayes.grading.working.wording import why_wrong
 from symbayes.limits import LIMITS
 from symbayes.model.problem import Estimate, Prove
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Unevaluable, as_node
 from symbayes.syntax.reading import Forks
-from symbayes.syntax.tree import Node, Rel
-from symbayes.syntax.walk import is_hat, mentions, names
+from symbayes.syntax.tree import Alias, Node, Rel
+from symbayes.syntax.walk import is_hat, mentions, names, walk
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
 
@@ -42,6 +46,8 @@ T = TypeVar("T")
 _MOST_LINES = 200
 _PROBABILITY = re.compile(r"\bPr?\b")
 _BECAUSE = re.compile(r"\b(?:because|since) (.+?)(?:[,;.]|\)?$)", re.I)
+_INTERVAL = re.compile(r"±|\\pm\b|(?<![\w)])[(\[][^()]*(?:;|, )[^()]*[)\]]$")
+_P_VALUE = re.compile(r"p(?:[-_ ]?val(?:ue)?)? ?[=≈]", re.I)
 _MLE = re.compile(r"ML(?![a-z])|mle")
 
 
@@ -127,7 +133,7 @@ class _Marking:
         self.has_objective = False  # under a label of the student's own
 
     def start(self, typed: Sequence[str]) -> Verdict | None:
-        self.typed, self.lines = typed, lines_in(typed, self.problem.order, self.reader.glossary.shorthand.nouns)
+        self.typed, self.lines = typed, lines_in(typed, self.keys[0], self.reader.glossary.shorthand.nouns)
         if len({key.goal.method for key in self.keys if isinstance(key.goal, Estimate)}) > 1:
             return Verdict("undecided", "The problem asks for estimates by two methods. Give one as the target.")
         return None if self.lines else MISSING
@@ -169,6 +175,11 @@ class _Marking:
         if is_last and (names_a_hypothesis or not line.has_relation):
             return self._bare_answer(line)
         if line.is_in_words:
+            return None
+        if self._gives_the_answer(line):
+            return self._bare_answer(line)
+        if quotes_the_law(self.keys[0], self.reader.glossary.shorthand.variable, line):
+            self.reader.last = None
             return None
         statement = self.reader.statement(line)
         unannounced = self.reader.glossary.unannounced
@@ -225,15 +236,31 @@ class _Marking:
         if isinstance(self.keys[0].goal, Prove) or len(self.keys) > 1:
             return None if line.is_in_words else Verdict("undecided", f"Line {line.number} claims nothing.")
         key = self.keys[0]
-        verdict = check(key.solved, line.text, key.result.name)
+        verdict = check(key.solved, line.text.lstrip("=≈ "), key.result.name)
         if verdict.status == "correct":
             self.answered.add(key)
             return None
-        if verdict.status == "incorrect" and key.result.best:
+        is_named = re.search(rf"\b{nouns(key)} is ", line.text, re.I) and has_own_label(line.text, key)
+        is_no_step = key.result.best or is_named or self._gives_the_answer(line)
+        if verdict.status == "incorrect" and (is_no_step or self._is_a_new_law(verdict.read)):
             return replace(verdict, feedback=f"Line {line.number}: {verdict.feedback}", first_error=line.number)
         if line.is_in_words and verdict.status != "incorrect":
             return None
         return Verdict("undecided", f"Line {line.number} is not the answer, and is not said to equal anything.")
+
+    def _gives_the_answer(self, line: WrittenLine) -> bool:
+        """Whether it is an interval or a p-value, which is no term of a chain and is marked as an answer."""
+        key, *others = self.keys
+        if others or key.question != "PValue":
+            return not others and key.question in INTERVALS and bool(_INTERVAL.search(line.text))
+        starts = (each for each in reversed(self.lines) if each.number <= line.number and not each.continues)
+        return bool(_P_VALUE.match(next(starts, line).text))
+
+    def _is_a_new_law(self, read: Node | None) -> bool:
+        """Whether it names a family, which is not one of the problem's, where a law is asked for."""
+        law = read and Claim(read).terms[-1]
+        is_asked = self.keys[0].question in ("Posterior", "Law")
+        return bool(is_asked and law and is_family(law) and all(each.written != law for each in self.problem.laws))
 
     def _verdict(self, line: WrittenLine, finding: Finding) -> Verdict:
         goal, breach = self.keys[0].goal, finding.breach
@@ -241,6 +268,9 @@ class _Marking:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
         if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
+        shown = names(*(each.shown for each in walk(finding.claim) if isinstance(each, Alias)))
+        if borrowed := self.reader.glossary.borrowed.intersection(shown):
+            return Verdict("undecided", f"Line {line.number} depends on what {min(borrowed)} stands for.", self.read)
         if self.read and has_stray_index(self.read):
             advice = "put brackets round all that is summed"
             return Verdict("undecided", f"Line {line.number} can be read in two ways: {advice}.", self.read)

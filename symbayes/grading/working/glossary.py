@@ -1,11 +1,13 @@
 """The names that working uses beyond the problem's: those that a student defines, and those that go without saying."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from symbayes.errors import SymbayesError, TextError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.readings import with_plain_numerals
+from symbayes.grading.answers.vocabulary import INTERVALS
+from symbayes.grading.readings import respelt
 from symbayes.grading.working.labels import LABELS, LIKELIHOODS, is_labelled
 from symbayes.grading.working.shorthand import FUNCTION, Shorthand
 from symbayes.grading.working.standardising import Standardising
@@ -17,7 +19,7 @@ from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.reading import read, read_list
 from symbayes.syntax.tree import Add, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call
-from symbayes.syntax.walk import mentions, names, substitute, walk
+from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases
 
 NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
 
@@ -33,6 +35,8 @@ class Glossary:
         self.problem, self.unknowns, model = key.problem, key.unknowns, key.problem.model
         self.is_estimate = key.is_estimate
         self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
+        borrowed = {name: each for name, each in _of_the_solution(key).items() if name not in self.problem.order}
+        self.usual, self.borrowed = borrowed | self.usual, {*borrowed}
         self.standard = Standardising.of(key)
         self.meanings = dict(self.usual)
         self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
@@ -48,13 +52,15 @@ class Glossary:
         self.scope = replace(self.problem.scope, names=known, labels=labels, closed=True, is_working=True)
 
     def read(self, text: str) -> tuple[Node, ...]:
+        text = self.shorthand.with_own_label(text, self.scope)
         is_usual = re.search("|".join(("[μσα]|mu|sigma", *self.usual)), text)  # else they would clutter every hint
         scope = replace(self.scope, names=(*self.scope.names, *self.usual)) if is_usual else self.scope
         if self.standard and not {"z", "Z"} & {*self.meanings} and re.search("[zZ]", text):
             text, scope = self.standard.cased(text), replace(scope, names=(*scope.names, "z", "Z"))
         if FUNCTION in (text := self._spelt_out(text)):
             scope = replace(scope, names=(*scope.names, FUNCTION))
-        return tuple(map(self._expanded, read_list(with_plain_numerals(text, scope), scope)))
+        scope = replace(scope, names=(*scope.names, *self.shorthand.points))
+        return tuple(map(self._expanded, read_list(respelt(text, scope), scope)))
 
     def learn(self, text: str, is_announced: bool) -> Node | None:
         """The right side of `S = Σxᵢ` or `Q(w) = ...`, which may be a chain. None if the text defines nothing."""
@@ -162,6 +168,31 @@ def eliminations(problem: Problem) -> dict[Node, Node]:
             case Rel((Add(parts), total), ("=",)) if problem.model and {*parts} <= {*problem.model.unknowns}:
                 found |= {part: total - add(other for other in parts if other != part) for part in parts}
     return found
+
+
+def _of_the_solution(key: Key) -> dict[str, Node]:
+    """Letters such as the z and se of a test, which a student may use unannounced, or else for something else."""
+    if key.question == "Median" and key.result.formula:
+        return {"m": key.subject}
+    if key.question == "MSE" and isinstance(key.subject, Call):
+        return {"bias": Call("Bias", key.subject.args), "variance": Operator("Var", key.subject.args[:1])}
+    if key.question not in (*INTERVALS[:2], "Test", "PValue"):
+        return {}
+    parts = (part for each in key.result.bounds or filter(None, [key.result.formula]) for part in walk(each))
+    found = {each.shown.id: each.meaning for each in parts if isinstance(each, Alias) and isinstance(each.shown, Name)}
+    if bounds := key.result.bounds:
+        upper = walk(without_aliases(bounds[1]))
+        point = next((each for each in upper if isinstance(each, Call) and each.name == "quantile"), None)
+        found |= {"margin": (bounds[1] - bounds[0]) / 2} | ({"z": point, "t": point} if point else {})
+    if "s" in found and len(key.scope.samples) == 1:
+        found["se"] = found["s"] / call("sqrt", next(iter(key.scope.samples.values())).high)
+    elif len(key.unknowns) == 1:
+        with suppress(Unevaluable):
+            found["se"] = key.worked(Find(call("SE", call("hat", Name(key.unknowns[0])))))
+    if len(laws := key.problem.symbols.laws) == 1 and laws[0].written.name == "Normal":
+        slots = laws[0].parameters
+        found["sigma"] = slots["sd"] if "sd" in slots else call("sqrt", slots.get("var") or 1 / slots["precision"])
+    return {name: without_aliases(each) for name, each in found.items()}
 
 
 def _usual(key: Key) -> dict[str, Node]:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from symbayes.grading.decoration import undecorated
+from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.phrases import with_plain_notation, with_statistics
+from symbayes.grading.answers.vocabulary import ABOUT
+from symbayes.grading.decoration import undecorated, without_markup
 from symbayes.grading.working.remarks import ARROW, RELATION, without_lead_in, without_remarks
 
-_LAYOUT = re.compile(
-    r"\\(?:begin|end)\{(?:align|aligned|gather|equation|split|eqnarray)\*?\}|\\(?:tag|label)\{[^{}]*\}"
-    r"|\\(?:nonumber|notag|q?quad|qed|blacksquare|square|checkmark)(?![a-zA-Z])|(?<!\\)\\[][()]"
-    r"|[$∎□■✓]|\bQ\.?E\.?D\b\.?|#.*"
-)
-_SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}|:=|≡|\\coloneqq")
+_LAYOUT = re.compile(r"\\q?quad(?![a-zA-Z])|(?<!\\)\\[][()]|\$|#.*")
+_SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}|:=|≡|(?<=\w) <-(?= )|\\coloneqq")
 _TEXT = re.compile(r"\\text(?:rm|it)?\{\s*((?:[^{}]*[ :(][^{}]*?)|so|thus|hence|and|for|if|where|therefore)\s*\}", re.I)
 _NUMBERING = re.compile(
     r"(?:step\s*\d+\s*[.:)]?|\(?\d{1,2}\)|[a-h]\)|\d{1,2}\.)\s+(?=[^\W\d]|[\\=∝≈⇒∂∑∏])"
@@ -32,15 +31,22 @@ _RANGE_FIRST = re.compile(
     r"^(?i:for|if|when) ([^,:=]*(?:[<>≤≥]|\\[lg]eq?)[^,:]*)[,:] (?!.*\b(?:for|if|then)\b)(.*[^<>]=.*)$"
 )
 _ELSE_ZERO = re.compile(r"(?<! else)[,;]? (?:and )?0 (?:otherwise|elsewhere)$")
+_ROUGHLY = re.compile(rf"(?:(?<=[\d)]),? |^(?=which))(?:(?:so|or|which is|i\.e\.) )?{ABOUT} (?=[\d.]+ ?%?$)")
+_NAMING = re.compile(r"^(?i:let|write|use) (\w) (?:be|for|denote|stand for) (?=.*(?:sum|mean|[Σ∑(/]))")
 _CONTINUES = re.compile(rf"(?!{ARROW})(?:{RELATION})")
 _SIGNS = {
-    r"(?:\bis )?\b(?:proportional to|prop\.? to|propto)(?<!\\propto) ": "∝ ",
+    r"(?:\bis )?\b(?:prop\.? to|propto)(?<!\\propto) ": "∝ ",
     r" (?:is equal to|equals) | or (?=[\d.]+ ?%$)": " = ",
     r" times ": " * ",
-    r"^([^=]*(?:['’′]|[d∂] ?\w* ?/ ?[d∂]).*= ?0),? (?:when|if|at) (?=[^<>≤≥]+=[^<>≤≥]+$)": r"\1 ⇒ ",
+    r"^([^=]*(?:['’′]|[d∂] ?\w* ?/ ?[d∂]|grad|score|deriv).*= ?0),? (?:when|if|at) (?=[^<>≤≥]+=[^<>≤≥]+$)": r"\1 ⇒ ",
     r"\b(sum|product) of (?!the )": r"\1 ",
 }
-_NAMED = {"log[- ]?likelihood|log ?lik|LL": "ell", "likelihood": "L"}
+_NAMED = {
+    "log[- ]?likelihood|log ?lik|LL": "ell",
+    "likelihood": "L",
+    "standard error": "se",
+    "margin of error": "margin",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,14 +67,15 @@ class WrittenLine:
     @property
     def is_in_words(self) -> bool:
         return bool(
-            re.fullmatch(r"(?:[^\W\d_]|[ ,.'’:;!-]|(?<=to )0\b)+", self.text) and re.search(r"[a-zA-Z]{3}", self.text)
+            re.fullmatch(r"(?:[^\W\d_]|[ ,.'’:;!-]|(?<=to )[01]\b)+", self.text)
+            and re.search(r"[a-zA-Z]{3}", self.text)
         )
 
 
-def lines_in(typed: Sequence[str], names: Sequence[str], nouns: Sequence[str] = ()) -> list[WrittenLine]:
-    """`names` are the problem's, which are never taken for words. A formula broken across lines is put together."""
+def lines_in(typed: Sequence[str], key: Key, nouns: Sequence[str] = ()) -> list[WrittenLine]:
+    """A formula broken across lines is put together."""
     found: list[WrittenLine] = []
-    for number, text in _pieces(typed, {*names}, nouns):
+    for number, text in _pieces(typed, key, nouns):
         line = WrittenLine(number, text)
         is_rest = text[0] in "+×·" or (text.startswith((*"-−*", "\\times", "\\cdot")) and not line.has_relation)
         if found and (is_rest or re.search(rf"(?:{RELATION}|[-+−×·])$", found[-1].text)):
@@ -84,23 +91,25 @@ def _in_parts(line: WrittenLine) -> WrittenLine:
     return WrittenLine(line.number, *_CONDITION.split(line.text, maxsplit=1))
 
 
-def _pieces(typed: Sequence[str], names: set[str], nouns: Sequence[str]) -> Iterator[tuple[int, str]]:
+def _pieces(typed: Sequence[str], key: Key, nouns: Sequence[str]) -> Iterator[tuple[int, str]]:
     for number, whole in enumerate(typed, 1):
         for piece in [whole] if "{cases}" in whole else re.split(r"\\\\(?:\[\w+\])?(?![a-zA-Z]{2})|\n", whole):
-            if text := _bare(piece, names, nouns):
+            if text := _bare(piece, key, nouns):
                 yield number, text
 
 
-def _bare(text: str, names: set[str], nouns: Sequence[str]) -> str:
+def _bare(text: str, key: Key, nouns: Sequence[str]) -> str:
+    text, names = without_markup(text), {*key.problem.order}
     for pattern, replacement in ((_SET_TO, "="), (_LAYOUT, " "), (_TEXT, r" \1 ")):
         text = " ".join(pattern.sub(replacement, text).split())
     text = undecorated(text) if re.search(RELATION, text) and not re.match(r"\w+ ?=", text) else text.rstrip(".; ")
     if numbering := _NUMBERING.match(text):
         text = text[numbering.end() :]
-    text = _RANGE_FIRST.sub(r"\2 for \1", text)
+    text = _NAMING.sub(r"Let \1 = ", text)
+    text = _RANGE_FIRST.sub(r"\2 for \1", _ROUGHLY.sub(" ≈ ", text).strip())
     text = without_remarks(text, names, nouns)
     if re.search(rf"{RELATION}|[+/^(]", text):
-        text = _with_signs(text)
+        text = _with_signs(with_statistics(with_plain_notation(text, key), key))
     for words, label in _NAMED.items():
         text = re.sub(rf"^(?:{words})(?= ?[=∝(])", label, text, flags=re.I)
     text = re.sub(r"(?<=\+ [Cc])['′″]+", "", text)  # another constant

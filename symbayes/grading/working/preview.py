@@ -35,7 +35,7 @@ def readings(solved: Solved, typed: Sequence[str], target: str | None) -> list[t
         found = None if line.is_in_words else explained("It", partial(formula_in, line))
         return found.feedback if isinstance(found, Verdict) else found
 
-    return [(line.number, reading(line)) for line in lines_in(typed, key.problem.order, nouns)]
+    return [(line.number, reading(line)) for line in lines_in(typed, key, nouns)]
 
 
 def _in_matrices(key: Key) -> "matrices.Reader":

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from symbayes.grading.answers.vocabulary import HEDGES
 from symbayes.syntax.vocabulary import GREEK
 
 RELATION = r"[=≈∝<>≤≥~∼]|\\(?:approx|propto|leq?|geq?|sim)(?![a-zA-Z])"
@@ -10,19 +11,15 @@ ARROW = r"[⇒⟹⇔⟺∴→]|<?=+>|->|\\(?:(?:Long)?[Rr]ightarrow|(?:Longl|L)e
 
 # Only these are dropped right beside the maths. Any other word may be part of it, as in "log of L" or "twice x".
 _LINKING = (
-    "so|thus|hence|therefore|then|now|and|also|but|next|finally|first(?! deriv)|we|get|have|obtain|find|it['’]?s|it"
+    "ok|okay|well|so|thus|hence|therefore|then|now|and|also|but|next|finally|first(?! deriv)"
+    "|we|get|have|obtain|find|it['’]?s|it"
     "|follows|that|this|which|gives|giving|yields|set|setting|solve|solving|rearrange|rearranging|simplify|simplifying"
     "|substitute|substituting|differentiating(?! (?:ln |log )?[lLℓ] ?=)"
     "|take|taking|logs|equate|equating|expand|expanding|m(?:in|ax)imi[sz]e"
     "|want|need|to|know"
     "|since|because|note|recall|check|the|is|MLE|MAP|estimate|estimator|answer|i\\.e\\.|clearly|similarly"
 )
-_DOUBT = re.compile(
-    r"\b(?:not|no|never|cannot|wrong|incorrect|false|mistake|unless|maybe|perhaps|probably"
-    r"|impossible|contradict\w*|absurd|possibly|might|guess\w*|think"
-    r"|unsure|idk|dunno|hope\w*|(?:is|does|do|ca|wo)nt)\b|n['’]t\b|\?",
-    re.I,
-)
+_DOUBT = re.compile(HEDGES, re.I)
 _WORDS = r"[^\W\d]{2,}(?:['’-][^\W\d]*)?(?:,? +[^\W\d]+(?:['’-][^\W\d]*)?)*"
 _TO_ZERO = (
     r"(?:set|put|equat|solv)\w*(?: (?:it|this|that|the|derivative|score))*"
@@ -34,6 +31,7 @@ _OPENING = re.compile(
     r"|(?i:by|using|from) (?:[^\W\d]+['’]?s? ){0,4}?"
     r"(?i:rule|theorem|formula|probability|independence|linearity|definition"
     r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) (?:the kernel of )?an? (?=[A-Z][a-z]+\()"
+    r"|(?i:(?:plug\w*|sub\w*|put\w*|set\w*|at)(?: in)? [ts] ?= ?0 ?[:,])"
     r"|(?i:(?:final )?ans(?:wer)? ?=|(?:sub|plug)\w* (?:back )?in\b)"
     r"|(?i:(?:this|which|it) (?:is|equals) (?:zero|0)|this vanishes) (?:at|when)(?= )"
     r"|[d∂]\w? ?/ ?[d∂][^\s:=]+ ?:(?!=)"
@@ -58,20 +56,30 @@ _INSTRUCTION = re.compile(
     r"(?=.*\b(?:by|sides|out|through|wrt|respect)\b).*",
     re.I,
 )
+_PLAN = re.compile(rf"(?:(?:first|now|next|so|then),? )*(?:we|I) (?:need|want)(?: to find)? (?:(?!{RELATION}).)+", re.I)
 _LAW_SAID = re.compile(r"(?<=osterior) is (?:an? )?(?=[A-Z][a-z]+\()")
 _PRECISION = r"(?:(?:correct |rounded )?to )?\d ?(?i:d\.? ?p|s\.? ?f|decimal places?|sig\w*\.? fig\w*)\.?"
 _CONNECTIVE = (
     rf",? (?:so|which|hence|thus|therefore|and|since|because"
-    rf"|as|by|using|from|is(?= the)|i\.?e\.?)(?= )|{ARROW}|,"
+    rf"|as|by|using|from|is(?= the)|i\.?e\.?)(?= )|{ARROW}|,| (?=[a-z]{{3,}}ing [a-z]{{2}})"
 )
 _REMARK = re.compile(
     rf"(?:(?:{_CONNECTIVE}) ?(?P<said>(?:[^\W\d] )?{_WORDS})|\s[\s&,]*[(\[]\s*(?P<aside>{_WORDS})\.?\s*[)\]]"
-    rf"|,? \(?{_PRECISION}\)?|,? \(?(?:and |then |now )?{_TO_ZERO}\)?"
-    r"|(?<=\)) distribution|(?<=0),? (?:for|at) (?:a |the )?(?:max|maximum|MLE|stationary point|turning point))[\s.]*$"
+    rf"|,? \(?{_PRECISION}\)?|,? \(?(?:and |then |now |we |I )*{_TO_ZERO}\)?"
+    r"|(?<=\)) distribution|(?<=0),? (?:for|at) (?:a |the )?(?:max|maximum|MLE|stationary point|turning point))[\s.!]*$"
 )
 _SAID_TO_BE = re.compile(
     rf"(?P<subject>[a-zA-Z -]+?)(?P<of> (?:of|for) \S+)?(?: is:?|:) "
-    rf"(?P<formula>(?=.*(?:[-+/^(\u0304]|bar))(?:(?!{RELATION}).)+(?:[=<] ?0)?)"
+    rf"(?P<formula>(?=.*(?:[-−+/^(\u0304]|bar)|[\d.,]+$)(?:(?!{RELATION}).)+(?:[=<] ?0)?)"
+)
+# What is done to the last function, where it leads up to a bare formula.
+_DIFFERENTIATING, _TAKING_LOGS = (
+    re.compile(
+        rf"^(?:(?:now|then|so|and|next|I|we),? )*(?:{doing})(?: it| this)?( (?:w\.?r\.?t\.?|with respect to) [^\s,]+)?"
+        r",? (?:gives|yields|(?:we|i|and|to) (?:get|obtain)):? (?!.*[=∝])",
+        re.I,
+    )
+    for doing in ("differentiat(?:e|ing)|tak(?:e|ing) the derivative", "tak(?:e|ing) (?:the )?(?:logs?|logarithms?|ln)")
 )
 _DERIVATIVE_IN = re.compile(r"derivative (?:w\.?r\.?t\.?|with respect to|in) (\S+)(?= is )")
 _LONG_FUNCTIONS = ("right", "overline", "binom", "gamma")
@@ -88,10 +96,13 @@ def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> 
 
     `names` are never taken for words. One of the `nouns` that leads up to a bare formula is kept as its label.
     """
+    if _PLAN.fullmatch(text) and not _DOUBT.search(text):
+        return ""
     while (remark := _REMARK.search(text)) and _is_remark(remark, names) and not _WRONG_PEAK.search(text):
         text = text[: remark.start()].rstrip()
     text = _LAW_SAID.sub(" ~ ", text) if nouns else text
-    text = _DERIVATIVE_IN.sub(r"derivative for \1", text)
+    text = _TAKING_LOGS.sub("log-likelihood is ", text) if "mle" in nouns else text
+    text = _DERIVATIVE_IN.sub(r"derivative for \1", _DIFFERENTIATING.sub(r"derivative\1 is ", text))
     said = _SAID_TO_BE.fullmatch(text)
     is_heading = ":" in text and re.search(RELATION, text)  # its equation may have been multiplied through
     if (
@@ -109,11 +120,20 @@ def without_remarks(text: str, names: set[str], nouns: Collection[str] = ()) -> 
 
 def without_lead_in(text: str, names: set[str]) -> str:
     clause = _GROUND.match(text) or _CLAUSE.match(text)
-    if clause and _is_prose(clause["words"], names) and re.search(RELATION, text):
+    if (
+        clause
+        and (_is_prose(clause["words"], names) or _is_a_name(clause["words"], names))
+        and re.search(RELATION, text)
+    ):
         text = text[clause.end() :]
     while (opening := _OPENING.match(text)) and opening[0].strip() not in names and not _DOUBT.search(opening[0]):
         text = text[opening.end() :].lstrip()
     return text
+
+
+def _is_a_name(words: str, names: set[str]) -> bool:
+    """As in `the mgf is M(t) = ...`."""
+    return bool(re.fullmatch(r"(?:the|its) [a-z]{3,4}", words, re.I)) and words.split()[1] not in names
 
 
 def _is_remark(remark: re.Match[str], names: set[str]) -> bool:

@@ -7,7 +7,9 @@ from symbayes.grading.answers.key import Key
 from symbayes.model.problem import Estimate
 from symbayes.syntax.printing import plain, unicode
 from symbayes.syntax.reading import Scope
-from symbayes.syntax.tree import Call, Mul, Name, Node, Operator, Pow, call
+from symbayes.syntax.tree import Name, Node, Operator, Pow, call
+from symbayes.syntax.vocabulary import QUESTIONS
+from symbayes.syntax.walk import names
 
 FUNCTION = "thefunction"  # stands for what a derivative is taken of, where the line does not say
 
@@ -32,23 +34,23 @@ _QUANTITY = re.compile(
 _INITIALS = re.compile(r"(?:\b|(?<=[d∂]))(N?LL|n?ll)\b")
 _LIMIT = r"\{(?:[^{}]|\{[^{}]*\})*\}|\([^()]*\)|-?(?:[\d.]+|\\?[^\W\d]+|∞)"
 _INTEGRAL = re.compile(r"(?<![\w\\])int(?:egral)?(?= ?_)")
+_LIMITS_LAST = re.compile(r"(?:\b(?:the )?integral|∫) of ([^=]+?)( ?d[a-z])? from (\S+) to ([^\s,]+)")
 _INTEGRAL_IN_WORDS = re.compile(r"(?:\bint(?:egral)?|∫) ?(?:from )?(\S+) to (\S+) (?:of )?")
 _DIFFERENTIAL = re.compile(r"(?:∫|\\int).*?(?:\bd|(?<=[\d})])d|\{d\}|\\differentialD) ?([a-z])\b")
 _BETWEEN = re.compile(
     rf"(?:\\left)?\[(?P<body>[^][]+?)(?:\\right)?\]"
     rf"(?:_(?P<low>{_LIMIT})\^(?P<high>{_LIMIT})| (?:from )?(?P<start>{_LIMIT}) to (?P<end>{_LIMIT}))"
 )
-_LATE_HAT = re.compile(
-    r"(\\?[^\W\d]+(?:\^2|²))[ _-]?hat\b|(\\?[^\W\d]+)(?:[\^*](?= ?=)|[ _-]?tilde\b|\u0303)|\\tilde ?\{(\\?\w+)\}"
-)
+_STARRED = re.compile(r"(\\?[^\W\d]+)\*(?= ?=)")
 _LOGARITHM_PRIMED = re.compile(r"(?:\(\\?(?:ln|log) ?L\)|\\?(?:ln|log) ?(?:L|\(L\)))(?=['’′″])")
 _BRACKET_PRIMED = re.compile(r"(?!.*\bPr?\b).*[)\]]['’′″]")
 _FOLLOWS = re.compile(r"^(?i:posterior)(?: distribution)? ?(?:~|∼|\\sim|=|is(?: an?)?) ?(?=[A-Z][a-zA-Z]*\()(?![LP]\()")
 _BARE_INFORMATION = re.compile(r"(?<![\w\\{])I(?= ?=|$)")
-_OF_A_NUMBER = re.compile(r"(?<![\w\\])([PF])\((-?[\d.]+)\)")
+_OF_A_NUMBER = re.compile(r"(?<![\w\\])([PF])\((-?[\d.]+|m)\)")
 _MOMENT = re.compile(r"^(?:(?P<mean>mean|expectation|expected value)|var|variance)(?= ?=)", re.I)
-_GENERATING = re.compile(r"(?<![\w\\])M(?:_\{?(?P<of>\w)\}?)?(?:\\left)?\((?P<at>[^()]+?)(?:\\right)?\)")
-_CHOOSE = re.compile(r"(?<![\w.])(\d+|[a-z])C(\d+|[a-z])(?![\w(])")
+_GENERATING = re.compile(
+    r"(?<![\w\\])M(?P<before>['’′″]*)(?:_\{?(?P<of>\w)\}?)?(?P<after>['’′″]*)(?:\\left)?\((?P<at>[^()]+?)(?:\\right)?\)"
+)
 
 
 class Shorthand:
@@ -61,6 +63,7 @@ class Shorthand:
         self.labels = _labels(key, self.unknown)
         self.question, self.variable = key.question, _only_variable(key)
         self.generated = _generated(key)
+        self.points: tuple[str, ...] = ()  # the letter of a generating function that the student brings in
         self.letter = ""  # the variable of the last integral
         # The ways to read FUNCTION, the likeliest first.
         self.functions: tuple[Node, ...] = () if not model or model.priors else (Name("ell"), Name("L"))
@@ -75,8 +78,7 @@ class Shorthand:
 
     def spelt_out(self, text: str, scope: Scope) -> str:
         text = self._with_integrals(text, scope)
-        if "C" not in scope.names:
-            text = _CHOOSE.sub(r"binomial(\1, \2)", text)
+        text = _TEX_PRIMES.sub(lambda found: "'" * (found[1].count("prime") + found[1].count("double")), text)
         if self.generated and "M" not in scope.names:
             text = _GENERATING.sub(self._generating, text)
         if self.variable:
@@ -85,8 +87,7 @@ class Shorthand:
             return text
         if posterior := self.labels.get("posterior"):
             text = _FOLLOWS.sub(f"{posterior[2:-1]} ~ ", text)
-        text = _QUANTITY.sub(self._quantity, _LATE_HAT.sub(r"hat(\1\2\3)", text))
-        text = _TEX_PRIMES.sub(lambda found: "'" * (found[1].count("prime") + found[1].count("double")), text)
+        text = _QUANTITY.sub(self._quantity, _STARRED.sub(r"hat(\1)", text))
         text = _LOGARITHM_PRIMED.sub(" ell", _INITIALS.sub(lambda found: _initials(found[0], scope), text))
         if _BRACKET_PRIMED.match(text):
             raise TextError("type a derivative as in dl/dtheta.", text, 0)
@@ -98,6 +99,14 @@ class Shorthand:
                 variable = self._varied(found, scope)
                 text = f"diff({FUNCTION}, {variable}, {2 if found['second'] else 1}){text[found.end() :]}"
         return _BARE_DERIVATIVE.sub(rf"\g<0> ({FUNCTION})", text) if self.functions else text
+
+    def with_own_label(self, text: str, scope: Scope) -> str:
+        """`bias =` as `Bias =`."""
+        own = re.match(rf"(?:{self.question})(?= ?[=≈])", text, re.I)
+        is_meant = (
+            own and self.question in QUESTIONS and own[0] not in scope.names and own[0].lower() not in self.labels
+        )
+        return self.question + text[own.end() :] if own and is_meant else text
 
     def function(self, scope: Scope) -> Node:
         advice = "say what is differentiated, as in dl/dtheta"
@@ -122,7 +131,9 @@ class Shorthand:
         """`mean =`, `Var =`, `P(0)` and `F(1)`."""
 
         law = self.problem.laws[0]
-        is_cdf = self.question == "P" and law.written.name != "Normal"  # or else F may be an antiderivative, or Φ
+        is_cdf = (
+            self.question in ("P", "Median") and law.written.name != "Normal"
+        )  # or else F may be an antiderivative, or Φ
 
         def chance(found: re.Match[str]) -> str:
             sign = "<=" if found[1] == "F" else "="
@@ -135,8 +146,16 @@ class Shorthand:
         return _MOMENT.sub(moment, _OF_A_NUMBER.sub(chance, text))
 
     def _generating(self, found: re.Match[str]) -> str:
-        is_meant = (found["of"] or self.generated).lower() == self.generated.lower()
-        return f" E[exp(({found['at']})*{self.generated})]" if is_meant else found[0]
+        """M⁽ᵏ⁾(t) is E[Xᵏ exp(tX)]."""
+        variable, at, primes = self.generated, found["at"].strip(), found["before"] + found["after"]
+        if (found["of"] or variable).lower() != variable.lower() or at.lower() == variable.lower():
+            return found[0]
+        if at in ("t", "s") and at not in (*self.problem.order, *self.points):
+            self.points += (at,)
+        factors = [f"{variable}^{len(primes) + primes.count('″')}"] * bool(primes) + [f"exp(({at})*{variable})"] * (
+            at != "0"
+        )
+        return f" E[{'*'.join(factors) or 1}]".replace("^1*", "*").replace("^1]", "]")
 
     def _varied(self, found: re.Match[str], scope: Scope) -> str:
         """That of a derivative which names none. It may be σ or σ²."""
@@ -160,9 +179,13 @@ class Shorthand:
 
     def _with_integrals(self, text: str, scope: Scope) -> str:
         """`[F]_a^b` is the integral of F′, in the variable of the integral before it."""
+        letter = self.variable.lower()
+        text = _LIMITS_LAST.sub(
+            lambda found: f"∫_{{{found[3]}}}^{{{found[4]}}} ({found[1]}) {found[2] or 'd' + letter}", text
+        )
         if "int" not in scope.names:
             text = _INTEGRAL.sub("∫", _INTEGRAL_IN_WORDS.sub(r"∫_{\1}^{\2} ", text))
-        if re.search(r"∫|\\int|\] ?(?:_|from)", text):
+        if re.search(r"∫|\\int|\] ?(?:_|from)|\^\{?inf", text):
             text = re.sub(r"(?<![a-zA-Z\\])inf(?:inity|ty)?\b", "∞", text)
         if letters := _DIFFERENTIAL.findall(text):
             self.letter = letters[0] if len({*letters}) == 1 else ""
@@ -192,13 +215,11 @@ def _only_variable(key: Key) -> str:
 
 
 def _generated(key: Key) -> str:
-    """The name of the variable whose moment generating function is asked for, and so is what `M(t)` means."""
+    """The name of the variable whose moment generating function `M(t)` is: the one asked about, or the only one."""
     match key.subject:
-        case Call("MGF", (Name(name), _)):
-            return name
-        case Operator("E", (Call("exp", (Mul((Name(first), Name(second))),)),), ()):
-            random = {first, second} & {*key.outcomes}
-            return random.pop() if len(random) == 1 else ""
+        case Operator("E" | "Var", (about,), ()) if not key.problem.scope.samples:
+            random = key.outcomes.intersection(names(about))
+            return min(random) if len(random) == 1 else ""
     return ""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from symbayes.derivation.result import Counterexample
+from symbayes.grading.answers import check
 from symbayes.grading.answers.cases import ByCases, Shape, whole_points
 from symbayes.grading.answers.densities import cases_verdict, law_verdict
 from symbayes.grading.answers.key import Key
@@ -12,13 +13,14 @@ from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.precision import precise_value
 from symbayes.grading.answers.reference import Example
 from symbayes.grading.answers.spellings import as_laws
+from symbayes.grading.working.lines import WrittenLine
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.law import TYPED
 from symbayes.model.problem import Find
 from symbayes.syntax.chances import both
 from symbayes.syntax.evaluation import Environment, Unevaluable, close, holds, value
 from symbayes.syntax.evaluation.evaluator import tolerance
-from symbayes.syntax.tree import UNSTATED, Call, Choice, Derivative, Name, Node, Operator, Rel, equal
+from symbayes.syntax.tree import UNSTATED, Call, Choice, Derivative, Name, Node, Operator, Rel, equal, relation
 from symbayes.syntax.vocabulary import QUESTIONS
 from symbayes.syntax.walk import has_operator, mentions, names, substitute, walk, without_aliases
 from symbayes.verify import Finding
@@ -26,6 +28,7 @@ from symbayes.verify.findings import Breach
 
 _LETTERS = "xyztuvwsrk"
 _BARE_LABEL = re.compile(r"(?<![\w\\])([fF])(?=['′]?\(([a-z])\))")
+_OF_THE_VARIABLE = re.compile(r"(?P<label>[fF])(?:_[A-Z])?\((?P<point>[xyt])\) ?=(?P<formula>.+)")
 _PRIMED = re.compile(r"(?<![\w\\])F(?:['′](_\w)|(_\w)['′])\(([a-z])\)")
 
 
@@ -55,6 +58,18 @@ def with_variables_named(key: Key, text: str) -> str:
     text = _PRIMED.sub(r"diff(F\1\2(\3), \3)", _BARE_LABEL.sub(subscripted, text))
     subject, sign, law = (text, "", "") if len(parts := re.split(r"(~|∼|\\sim\b)", text)) != 3 else parts
     return subject + sign + next(as_laws(law.strip()), law) if sign else text
+
+
+def quotes_the_law(key: Key, variable: str, line: WrittenLine) -> bool:
+    """Whether it is a right `F(x) = ...` or `f(x) = ...`, on the way to an answer that has no such point in it."""
+    if not variable or letters_of(key) or not (found := _OF_THE_VARIABLE.fullmatch(line.text)):
+        return False
+    x, point = Name(variable), Name(found["point"])
+    if point.id in key.problem.order or found["label"] in key.problem.order:
+        return False
+    asked = Operator("P", (relation(x, "<=", point),)) if found["label"] == "F" else Operator("pdf", (equal(x, point),))
+    typed = " for ".join(filter(None, (found["formula"], line.condition)))
+    return bool((own := key.beside(asked)) and check(own.solved, typed).status == "correct")
 
 
 def about_a_law(key: Key, link: Rel) -> Finding | None:

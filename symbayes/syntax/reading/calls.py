@@ -38,6 +38,7 @@ from symbayes.syntax.tree import (
     Num,
     Operator,
     Pow,
+    Rel,
     call,
     multiply,
 )
@@ -208,6 +209,8 @@ def family(parser: Parser, token: Token) -> Call:
     if name == "pmf" and parser.peek().kind in ("{", "\\{") and any(each.kind == ":" for each in parser.level(2)):
         return Call(name, (_table(parser),))
     args = arguments(parser, keywords=name not in ("density", "pmf"))
+    if parser.scope.closed and name not in ("density", "pmf") and Rel in map(type, args):
+        raise parser.error(f"give each argument of {name} as one formula, with no working in it.", token)
     if name in ("Uniform", "DiscreteUniform"):
         return _uniform(parser, token, name, args, is_braced)
     return Call(name, tuple(args))
@@ -335,7 +338,12 @@ def bare_argument(parser: Parser, function: str) -> Node:
     factors = [parser.numeric(parser.juxtaposed_factor())]
     while parser.starts_factor() and not parser.starts_function() and parser.token.kind not in ("frac", "..."):
         inside, beside = parser.since(first), parser.token
+        is_root_of_n = function == "sqrt" and parser.scope.closed and factors == [Name("n")] and beside.kind == "("
+        if is_root_of_n and not parser.turns("type sqrt(n)*(...) or sqrt(n*(...))"):  # as in √n(x̄ − μ)
+            return factors[0]
         factors.append(parser.numeric(parser.factor()))
+        if is_root_of_n:
+            break
         if first.kind != "number" or function == "sqrt" or beside.kind != "word" or not beside.whole:
             rest = parser.since(beside)
             raise parser.two_readings(f"{function}({inside})*{rest}", f"{function}({inside}*{rest})", beside)

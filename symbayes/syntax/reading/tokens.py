@@ -30,7 +30,7 @@ OF_MATRICES = frozenset("⊤∇⊙⟨⟩@")
 SYMBOLS = {symbol: symbol for symbol in (*"+-*/^_!'|,;:?~&±√∂ΣΠ∫", "..", "...", *OPENING, *CLOSING, *RELATIONS)}
 SYMBOLS |= _table({
     "*": r"\cdot \times \ast \cdotp", "/": r"\div", "^": "**", "_": r"\_", "±": r"+/- \pm", "'": r"\prime",
-    "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq", "≈": r"≃ ≅ ~= \approx \simeq \cong \doteq",
+    "=": r"== := ≡ ≔ \equiv \coloneqq", "!=": r"<> \ne \neq", "≈": r"≃ ≅ ≐ ~= \approx \simeq \cong \doteq",
     "<": r"\lt", ">": r"\gt", "<=": r"=< \le \leq \leqslant", ">=": r"\ge \geq \geqslant",
     "∝": r"\propto", "~": r"\sim", "|": r"\vert \lvert \rvert \|", "given": r"\mid", "⊥": r"⊥ ⫫ ⟂ \perp \indep",
     "∥": r"∥ ‖ \parallel \Vert \lVert \rVert", "⊤": r"⊤ \top \intercal .T", "∇": r"∇ \nabla", "@": "@",

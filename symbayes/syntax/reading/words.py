@@ -1,6 +1,7 @@
 """Splits a student's run-together words, such as `2ab` and `nxbar`, into the problem's names."""
 
 from collections.abc import Container
+from dataclasses import replace
 from functools import cache
 from itertools import islice, pairwise, takewhile
 
@@ -22,6 +23,8 @@ _KEPT = frozenset({*_WORDS, *INFIX_WORDS, *TAGS, *maximisers.WORDS})
 
 
 def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
+    if bound := _bound_letters(tokens, scope):
+        scope = replace(scope, names=(*scope.names, *bound))
     declared = {*scope.names, *scope.labels}
     folded = {name.lower() for name in declared}
     result: list[Token] = []
@@ -43,6 +46,19 @@ def split_words(tokens: list[Token], scope: Scope, text: str) -> list[Token]:
         else:
             result.extend(_split(token, scope, text))
     return result
+
+
+def _bound_letters(tokens: list[Token], scope: Scope) -> list[str]:
+    """The k of `Σ_{k=0}` and the x of `∫ ... dx`, which may be run together with names as in `e^(tk)`."""
+    found = [
+        letter.text
+        for below, _, letter, sign in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False)
+        if below.kind == "_" and sign.kind == "="
+    ]
+    if any(token.kind == "∫" for token in tokens):
+        found += [after.text for token, after in pairwise(tokens) if token.text == "d"]
+        found += [token.text[1:] for token in tokens if token.text[:1] == "d"]
+    return [each for each in found if len(each) == 1 and each.isalpha() and each not in (*scope.names, "i", "j")]
 
 
 def _is_times(before: list[Token], letter: Token, after: Token, scope: Scope, text: str) -> bool:

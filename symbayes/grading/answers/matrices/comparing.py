@@ -12,8 +12,8 @@ from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, Valu
 from symbayes.syntax.evaluation import linear_algebra as la
 from symbayes.syntax.evaluation.comparing import last_place, written
 from symbayes.syntax.evaluation.matrices import cases, tolerance, value
-from symbayes.syntax.tree import Call, Choice, Group, Name, Node, Text
-from symbayes.syntax.walk import names, walk
+from symbayes.syntax.tree import Call, Choice, Name, Node, Text
+from symbayes.syntax.walk import entries_of, names, walk
 
 _DRAWS = 4  # and four times as many where a formula has cases
 _KINKS = ("abs", "sign", "min", "max", "floor", "ceil")
@@ -100,7 +100,3 @@ def _entry_compared(typed: Node, given: Value, expected: Value) -> str:
         return "unsure" if number is None and la.agree(real(given), expected, 1e-2) else "different"
     places = 1 if significant_digits(number) >= MANY_DIGITS - 1 else Fraction(1, 2)
     return "unsure" if abs(real(given) - real(expected)) <= real(places * last_place(number)) else "different"
-
-
-def entries_of(array: Node) -> Iterator[Node]:
-    yield from (each for item in array.items for each in entries_of(item)) if isinstance(array, Group) else (array,)

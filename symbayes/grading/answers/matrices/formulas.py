@@ -5,7 +5,7 @@ from itertools import islice
 
 from symbayes.grading.answers.formulas import diagnosed, verdict_from
 from symbayes.grading.answers.matrices.bench import bench_of
-from symbayes.grading.answers.matrices.comparing import compared, entries_of, numbers_compared, simplest
+from symbayes.grading.answers.matrices.comparing import compared, numbers_compared, simplest
 from symbayes.grading.answers.matrices.key import MatrixKey
 from symbayes.grading.answers.matrices.mistakes import by_entries, edited, is_right, mistake_in
 from symbayes.grading.answers.mistakes import FEEDBACK
@@ -16,7 +16,7 @@ from symbayes.syntax.matrices import MATRIX_FUNCTIONS, transpose
 from symbayes.syntax.reading.matrices import fitted
 from symbayes.syntax.shapes import Mismatch
 from symbayes.syntax.tree import Call, Group, Name, Node, call
-from symbayes.syntax.walk import literal, mentions, names, walk
+from symbayes.syntax.walk import entries_of, literal, mentions, names, walk
 
 _ROUNDED = 2e-2  # the relative error that decimals of two digits may explain
 _UNEQUAL = "This is not equivalent to the right formula. Try it on small matrices."

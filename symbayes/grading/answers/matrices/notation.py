@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from symbayes.errors import SymbayesError
-from symbayes.grading.readings import with_plain_numerals
+from symbayes.grading.readings import respelt
 from symbayes.model.matrices.model import MatrixModel
 from symbayes.model.plates.indices import put
 from symbayes.syntax.matrices import SCALAR, Shape, transpose
@@ -110,7 +110,7 @@ class Notation:
         for scope, meanings in self._ways():
             scope = replace(scope, forks=forks, names=(*scope.names, *["ones"] * (" ones " in text)))
             try:
-                found = tuple(_meant(each, meanings) for each in read_list(with_plain_numerals(text, scope), scope))
+                found = tuple(_meant(each, meanings) for each in read_list(respelt(text, scope), scope))
             except SymbayesError as error:
                 if isinstance(error, Mismatch) and error.formula:
                     error.formula = _meant(error.formula, meanings)

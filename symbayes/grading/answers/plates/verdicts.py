@@ -22,7 +22,7 @@ from symbayes.model.families.law import Law
 from symbayes.model.plates.indices import put
 from symbayes.model.plates.model import elements_in
 from symbayes.syntax.tree import Call, Group, Indexed, IndexRange, Logic, Name, Node, Reduction, Rel, Text, call
-from symbayes.syntax.walk import is_hat, mentions, names, substitute, without_aliases
+from symbayes.syntax.walk import entries_of, is_hat, mentions, names, substitute, without_aliases
 from symbayes.verify.plates.cells import Place
 
 _POINT = Name("point")
@@ -139,7 +139,7 @@ def _open(fact: Node) -> Node:
 
 def _array_verdict(key: PlateKey, answer: Node, truth: Node) -> Verdict:
     """Numbers on the problem's own data, in the order of the indices."""
-    data, entries = key.problem.data, list(_entries(answer))
+    data, entries = key.problem.data, list(entries_of(answer))
     whole = key.reference(truth, fixed=frozenset(data))
     assert isinstance(whole, PlateReference)
     free = [span.index for span in whole.free]
@@ -155,7 +155,3 @@ def _array_verdict(key: PlateKey, answer: Node, truth: Node) -> Verdict:
 
     places = ({index: env.values[index] for index in free} for env, _ in examples)
     return worst(map(of_entry, entries, places))
-
-
-def _entries(array: Node) -> Iterator[Node]:
-    yield from (each for item in array.items for each in _entries(item)) if isinstance(array, Group) else (array,)

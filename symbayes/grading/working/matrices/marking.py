@@ -49,7 +49,7 @@ class MatrixMarking:
         return self.reader.read
 
     def start(self, typed: Sequence[str]) -> Verdict | None:
-        self.lines = lines_in(typed, self.key.problem.order)
+        self.lines = lines_in(typed, self.key)
         if self.lines and self.key.result.status == Status.ITERATIVE:
             return Verdict("undecided", "Working towards an update of EM cannot be checked. Check the update alone.")
         return None if self.lines else MISSING
