@@ -108,13 +108,13 @@ def test_another_goal_changes_nothing(model, goal, other):
     ("text", "named"),
     [
         (
-            "x[i] ~ Normal(mu, 1); y[i] ~ Normal(nu, 1); Cov(x[i], y[i]) = 1/2; find Var(mean(x) - mean(y))",
+            "x[i] ~ Normal(mu, 1); y[i] ~ Normal(nu, 1); Cov(x[i], y[i]) = 1/2; find P(mean(x) > mean(y))",
             "Cov(xᵢ, yᵢ)",
         ),
         ("x[i] ~ Normal(mu, 1); assume x[i] pairwise independent; estimate mu", "pairwise independent"),
         ("x[i] ~ Normal(mu, 1); assume x[i] > 0; find E[mean(x)]", "xᵢ > 0"),
         ("x[i] ~ Poisson(l); l ~ Gamma(2, rate=1); assume l integer; find E[l | x]", "λ|l"),
-        ("N ~ Poisson(3); x[i] ~ Exponential(1) for i in 1..N; find E[sum(x)]", "random"),
+        ("N ~ Poisson(3); x[i] ~ Exponential(1) for i in 1..N; find E[mean(x)]", "random"),
     ],
 )
 def test_a_statement_that_cannot_be_used_is_named(text, named):
