@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 
 from symbayes.errors import SymbayesError
 from symbayes.files import Source
@@ -58,6 +59,7 @@ def places_of(headings: Sequence[str], names: Sequence[str]) -> dict[str, list[i
     return places
 
 
+@lru_cache(maxsize=1024)  # each row above the header is tried with each separator
 def _as_name(heading: str) -> str:
     """`x_i`, `x[i]` and NumPy's `# x` are `x`, `n_1` is `n1`, and `θ` is `theta`."""
     text = spelling(heading[:100]).translate(_GREEK_NAMES).strip('"')

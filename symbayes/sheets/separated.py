@@ -11,8 +11,8 @@ from typing import Any
 from symbayes.errors import SymbayesError
 from symbayes.files import Source, opened
 
-_FIRST_BLOCK, _BLOCK = 2**13, 2**18  # characters
-_BATCH = 2**11  # rows
+_FIRST_BLOCK, _BLOCK = 2**13, 2**20  # characters
+_BATCH = 2**13  # rows
 _FILLED = re.compile(".+")
 _FENCE = "```"
 _RULE = re.compile(r"[-=]{2}[-= ]*")  # a line drawn below the headings
@@ -92,7 +92,6 @@ class Block:
         """
         if self.text.isspace() or not self._is_plain() or not (cells := self._arrow(width, numeric, others, mark)):
             return None
-        self.height = self.text.count("\n", 0, -1) + 1
         numbers: Sequence[int] = range(self.first, self.first + self.height)
         if (count := len(next(iter(cells.values())))) < self.height:
             numbers = [number for number, line in zip(numbers, self.text.split("\n"), strict=False) if line.strip()]
@@ -115,9 +114,11 @@ class Block:
             text, separator = text.translate(_OTHER_MARK), separator.translate(_OTHER_MARK)
         if not separator.isascii():
             text, separator = text.replace(separator, "\0"), "\0"
+        content = text.encode()
+        self.height = 1 + int(np.count_nonzero(np.frombuffer(content, np.uint8)[:-1] == ord("\n")))  # faster than count
         schema = Schema([Field(str(k), DataType.float64() if k in numeric else DataType.string()) for k in range(size)])
         try:
-            rows = read_csv(io.BytesIO(text.encode()), schema, delimiter=separator, quote=quote, batch_size=_BATCH)
+            rows = read_csv(io.BytesIO(content), schema, delimiter=separator, quote=quote, batch_size=_BATCH)
             table = rows.read_all()
         except Exception:  # it has no narrower kind for a cell that is not a number, or a row of another length
             return None
