@@ -52,6 +52,11 @@ def test_a_form_a_large_request_and_any_other_file_are_refused(server):
     assert {ask(server, "GET", path)[0] for path in ("/../server.py", "/%2e%2e/server.py", "/protocol.d.ts")} == {404}
 
 
+def test_a_limit_names_no_option_of_the_command_line(server):
+    deep = json.dumps({"job": "derive", "text": f"find {'(' * 100}1{')' * 100}"})
+    assert b"past the limit nesting=60. Limits are set when the server is started." in ask(server, body=deep)[1]
+
+
 def test_a_port_in_use_is_explained():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = run("serve", "--port", str(taken.getsockname()[1]), "--no-browser")
