@@ -57,7 +57,7 @@ def assembled(about: Iterable[str], parts: Sequence[str], more: Sequence[ModuleT
 
 
 def _needed(own: list[_Definition], offered: list[_Definition]) -> tuple[list[_Definition], set[str]]:
-    """The definitions that `own` comes to use, each class with only the methods that are called; and all names used."""
+    """The definitions that `own` comes to use, with no private method that is never called; and all names used."""
     kept, before = list[_Definition](), None
     while kept != before:
         before, used = kept, {name for each in (*own, *kept) for name in each.uses}
@@ -70,8 +70,8 @@ def _with_methods(definition: _Definition, called: frozenset[str]) -> _Definitio
     def if_called(method: re.Match[str]) -> str:
         return method[0] if method[1] in called or method[1].startswith("__") else ""
 
-    is_class = definition.source.startswith("class ")
-    return _definitions(_METHOD.sub(if_called, definition.source))[0] if is_class else definition
+    is_private_class = definition.source.startswith("class _")
+    return _definitions(_METHOD.sub(if_called, definition.source))[0] if is_private_class else definition
 
 
 def docstring(text: str) -> str:

@@ -98,7 +98,9 @@ class PlateCode:
     ) -> str:
         fixed = fixed or {}
         arguments = [f"{self.name(name)}: Labelled" for name in self.required if name not in fixed]
-        arguments += [f"{self.name(name)}: Labelled | None = None" for name in self.optional if name not in fixed]
+        whole = {*self.model.sizes} - {*self.model.axes} if function == "estimate" else set()
+        kinds = {name: "int" if name in whole else "Labelled" for name in self.optional if name not in fixed}
+        arguments += [f"{self.name(name)}: {kind} | None = None" for name, kind in kinds.items()]
         lines = [f'"""{docstring}"""'] * bool(docstring)
         lines += [*(f"{self.name(name)}: Labelled = {number!r}" for name, number in fixed.items()), *self._reading()]
         namer, owner = Namer(()), "" if function == "estimate" else function
