@@ -7,6 +7,7 @@ from itertools import islice
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.vocabulary import ABOUT, COPULAS, DOUBTS, LINKS, METHOD, PLAIN, TENDS, nouns
+from symbayes.grading.brackets import depths_in
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.syntax.reading import read
 from symbayes.syntax.tree import Call, Derivative, Operator, Rel
@@ -17,7 +18,7 @@ _OPENING = re.compile(rf"(?:{METHOD}(?=,| (?:we|i|it|the) )|and|the)[,:]? (?![=:
 # A reason or a step, in any words and with no equation, up to the word that draws the conclusion.
 _PREAMBLE = re.compile(
     r"""(?P<step>(?:[a-z]{2,}ing|since|because|as|after|(?:we|i)(?=\ [a-z ]+\ to\ (?:get|obtain)\ ))\b[^=≈,]*?)
-         (?:,|\ (?:gives|yields|to\ get|to\ obtain)\b|(?=\ (?:we|i)\ ))\ ?
+         (?:,|\ (?:gives|yields|leads\ to|to\ get|to\ obtain)\b|(?=\ (?:we|i)\ ))\ ?
         |(?P<reason>(?!.+\ (?:since|because))[^=≈]*?\ (?:is|are)\ (?!the\ |an?\ )[a-z][^=≈\d]*?)
          ,?\ (?:so|therefore|hence|thus),?\ """,
     re.I | re.X,
@@ -29,7 +30,7 @@ _LINK = re.compile(
 )
 _COPULA = re.compile(rf" {COPULAS}\b|(?<![<>!])=|[:≈~]|\\approx|\\sim\b| (?:gives|get|got) ", re.I)
 # An event that is told in words cannot be checked, and neither can `P(at least one)`.
-_EVENT_IN_WORDS = re.compile(r"(?:\b(?:probability|chance) (?:that|of|the)|^of)(?: (?:(?-i:a)|[a-z']{2,})\b)+", re.I)
+_EVENT_IN_WORDS = re.compile(r"(?:\b(?:probability|chance) (?:that|of|the)|^of)(?: (?:(?-i:[aI])|[a-z']{2,})\b)+", re.I)
 _NOT_THE_EVENT = re.compile(r"complement|opposite|fail|without|other|rest|remain|(?:least|most|that|this|it)$", re.I)
 _SIDES = {">": "at least|more", "<": "at most|fewer|less", "=": "exactly"}
 _NULL = r"(?:the )?(?:null(?: hypothesis)?|H_?\{?[0₀o]\}?)"
@@ -72,13 +73,18 @@ def after_lead_in(text: str, key: Key) -> tuple[str, tuple[str, ...]]:
         before = text
         if opening := _OPENING.match(text):
             text = text[opening.end() :]
-        elif (preamble := _PREAMBLE.match(text)) and not DOUBTS.search(preamble["step"] or preamble["reason"]):
+        elif (preamble := _PREAMBLE.match(text)) and _stands_apart(preamble):
             text = text[preamble.end() :]
             reasons += filter(None, [preamble["reason"], *_BECAUSE.findall(preamble["step"] or "")])
         elif (text := _without_roughly(text, key)) == before:
             links = reversed(list(islice(_LINK.finditer(text), _MOST_LINKS)))
             text = next(filter(None, (_without_subject(text, link, key) for link in links)), text)
     return text, tuple(reasons)
+
+
+def _stands_apart(preamble: re.Match[str]) -> bool:
+    """Whether it neither hedges nor ends inside brackets."""
+    return not (DOUBTS.search(preamble["step"] or preamble["reason"]) or depths_in(preamble[0])[-1])
 
 
 def has_own_label(text: str, key: Key) -> bool:

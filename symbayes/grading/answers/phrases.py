@@ -44,9 +44,6 @@ _NOTATION = {
     r"(?<=[a-z])’(?=(?:s|ve|m|re)\b)": "'",
     r" (?:denotes?|stands for|represents) ": " is ",
     r"\b(?:will|would|must|has to) be\b": "is",
-    r"(?:\bis )?\b(?:(?:greater|larger|bigger|more) than|exceeds)\b": ">",
-    r"(?:\bis )?\b(?:less|smaller|lower) than\b": "<",
-    r"(?<=[<>]) or equal to\b": "=",
     rf"{_BIG}(?: of)?((?:(?!Σ|∑|sum)[^=])+?),? \(?(?:from|for) ([ij]) ?= ?(\d) to (\w+)\)?(?= ?$| =)": (
         r"\1_{\3=\4}^{\5} \2"
     ),
@@ -60,6 +57,11 @@ _NOTATION = {
     r"(Gamma|Γ)\(([^,=]+), ?([^,=]+)\) \(shape[,-] ?(rate|scale)\)": r"\1(\2, \4=\3)",
     r"(?i:(?:\bis )?\bproportional to\b)": "∝",
     r"(?i:\b(normal|exponential|uniform|binomial|geometric|poisson|gamma|beta)(?:l?y|ally)?[- ]distributed\b)": r"\1",
+}
+_COMPARISONS = {
+    r"(?:\bis )?\b(?:(?:greater|larger|bigger|more) than|exceeds)\b": ">",
+    r"(?:\bis )?\b(?:less|smaller|lower) than\b": "<",
+    r"(?<=[<>]) or equal to\b": "=",
 }
 _OPERATIONS = {
     r"divided by|over|out of": "/",
@@ -118,9 +120,9 @@ def with_plain_notation(text: str, key: Key) -> str:
         letters = initials[0].replace(".", "")
         return letters if re.fullmatch(nouns(key), letters, re.I) else initials[0]
 
-    text = re.sub(r"(?<![a-zA-Z\\])(?!the\b|sig\.? ?fig)[a-z]{3,6}(?![a-zA-Z])", in_full, text)
+    text = re.sub(r"(?:(?<![a-zA-Z\\])|(?<=/d))(?!(?<=/)d|the\b|sig\.? ?fig)[a-z]{3,6}(?![a-zA-Z])", in_full, text)
     text = _INITIALS.sub(undotted, _PLUS_OR_MINUS.sub("±", text) if key.result.bounds else text)
-    for spelling, meaning in _NOTATION.items():
+    for spelling, meaning in (_NOTATION | _COMPARISONS if key.question == "Test" else _NOTATION).items():
         text = re.sub(spelling, meaning, text)
     return text
 

@@ -27,7 +27,7 @@ from symbayes.syntax.walk import names
 
 _MOST_CLAUSES = 6
 _UNITS = r"(?:[sd]\.? ?[fp]\.?|sig\.? ?figs?|significant (?:figures|digits)|decimals?(?: places?)?)"
-_PRECISION = rf"(?:(?:rounded|correct) )?(?:to )?(?:\d|two|three|four) ?{_UNITS}"
+_PRECISION = rf"(?:(?:rounded|correct) )?(?:to )?(?:\d|two|three|four) ?{_UNITS}|to the nearest [a-z]+(?: number)?"
 _IDLE = re.compile(rf"{METHOD}|{_PRECISION}|rounded|approx\w*\.?|exactly|as (?:required|expected)|qed", re.I)
 _BARE_METHOD = re.compile(BARE_METHOD, re.I)
 _GLOSS = re.compile(rf"(?:i\.?e\.?,? )?{GLOSS}", re.I)
@@ -73,7 +73,7 @@ _NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[+*/^] ?{_TERM})?")
 _CLAUSE_START = re.compile(
     r" ?(?:<--?|←|\\leftarrow\b|—) ?|(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()|(?<=\d)(?=/?[a-z]{2,}$)"
 )
-_FILLERS = "the|my|our|it|its|this|that|of|for|with|by|we|I"
+_FILLERS = "the|my|our|it|its|this|that|of|for|with|by|we|I|total"
 _LINKS = r"which|so|and|hence|(?:so|and|hence) the \w+|note|since|because|as|sample|same|on|to|rounded|correct|i\.e\.?"
 _UNFINISHED = re.compile(rf"(?:[-=+−*/^<>]|\b(?:{COPULAS}(?: an?)?|{_FILLERS}|{_LINKS}))$")
 

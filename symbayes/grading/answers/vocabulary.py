@@ -29,7 +29,7 @@ LINKS = "|".join(
             "that so therefore hence thus then finally also still again just simply clearly indeed now here namely "
             "answer ans it's its that's there's"
         ),
-        "given by|(?:out|recogni[sz]e) as|on average|end(?:s|ed)? up with|arrived? at|would expect",
+        "given by|(?:out|recogni[sz]e) as|out at|make it|on average|end(?:s|ed)? up with|arrived? at|would expect",
     )
 )
 # None of these denies, doubts, compares, computes or names a quantity, so in any order they leave a formula as it is.
@@ -113,6 +113,8 @@ _BY_QUESTION = {
     "Test": r"(?:rejection|critical)\s(?:region|zone|area) test rule decision",
     "E": "mean expectation expected average posterior conditional",
     "Var": "variance var posterior conditional",
+    "Gradient": "gradient",
+    "Hessian": "hessian",
     "SD": "standard deviation sd",
     "SE": "standard error se",
     "Cov": "covariance",
@@ -120,7 +122,7 @@ _BY_QUESTION = {
     "Bias": "bias estimator mle",
     "MSE": "mse mean square squared error estimator mle",
     "Fisher": "fisher information info expected",
-    "CRLB": "crlb cramer cramér rao lower bound",
+    "CRLB": r"crlb cramer cramér rao cram[eé]r–rao lower bound bound\son\sthe\svariance",
     "Posterior": "posterior (?:a\\s)?posteriori distribution law density",
     "Predictive": "posterior predictive distribution",
     "Jeffreys": "jeffreys jeffreys' jeffrey's prior",

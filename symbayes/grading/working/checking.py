@@ -32,9 +32,10 @@ from symbayes.limits import LIMITS
 from symbayes.model.problem import Estimate, Prove
 from symbayes.solving import Solved
 from symbayes.syntax.evaluation import Unevaluable, as_node
+from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import Alias, Node, Rel
-from symbayes.syntax.walk import is_hat, mentions, names, walk
+from symbayes.syntax.walk import is_hat, mentions, names, walk, without_aliases
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
 
@@ -229,6 +230,9 @@ class _Marking:
     def _is_reached(self, key: Key) -> bool:
         if key.shape or (key.given and mentions(key.subject, self.reader.glossary.letters)):
             return arrives(key, self.ranged)
+        is_arithmetic = self.chains[1:] and not self.keys[1:] and not names(*self.chains[-1].terms)
+        if is_arithmetic and self._as_an_answer(self.lines[-1]).status == "correct":  # its label goes without saying
+            return True
         return is_reached(key, self.context, self.chains)
 
     def _bare_answer(self, line: WrittenLine) -> Verdict | None:
@@ -236,7 +240,7 @@ class _Marking:
         if isinstance(self.keys[0].goal, Prove) or len(self.keys) > 1:
             return None if line.is_in_words else Verdict("undecided", f"Line {line.number} claims nothing.")
         key = self.keys[0]
-        verdict = check(key.solved, line.text.lstrip("=≈ "), key.result.name)
+        verdict = self._as_an_answer(line)
         if verdict.status == "correct":
             self.answered.add(key)
             return None
@@ -247,6 +251,13 @@ class _Marking:
         if line.is_in_words and verdict.status != "incorrect":
             return None
         return Verdict("undecided", f"Line {line.number} is not the answer, and is not said to equal anything.")
+
+    def _as_an_answer(self, line: WrittenLine) -> Verdict:
+        """With the meaning of each letter in it that an earlier line defines."""
+        key, glossary, text = self.keys[0], self.reader.glossary, line.text.lstrip("=≈ ")
+        used = (name for name, own in glossary.parameters.items() if not own and re.search(rf"\b{name}\b", text))
+        defined = " and ".join(f"{name} = {plain(without_aliases(glossary.meanings[name]))}" for name in used)
+        return check(key.solved, f"{text} where {defined}" if defined else text, key.result.name)
 
     def _gives_the_answer(self, line: WrittenLine) -> bool:
         """Whether it is an interval or a p-value, which is no term of a chain and is marked as an answer."""

@@ -29,7 +29,7 @@ _WITH_RESPECT_TO = r"(?:diff\w* )?(?:w\.?r\.?t\.?|with respect to) \S+(?<![,:])|
 _OPENING = re.compile(
     rf"[\s&,]*(?:(?:{ARROW})|(?i:{_TO_ZERO}|{_WITH_RESPECT_TO})(?: ?:|(?=,|$| [^-+=*/]))"
     r"|(?i:by|using|from) (?:[^\W\d]+['’]?s? ){0,4}?"
-    r"(?i:rule|theorem|formula|probability|independence|linearity|definition"
+    r"(?i:rule|tables?|theorem|formula|probability|independence|linearity|definition"
     r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) (?:the kernel of )?an? (?=[A-Z][a-z]+\()"
     r"|(?i:(?:plug\w*|sub\w*|put\w*|set\w*|at)(?: in)? [ts] ?= ?0 ?[:,])"
     r"|(?i:(?:final )?ans(?:wer)? ?=|(?:sub|plug)\w* (?:back )?in\b)"
@@ -83,7 +83,7 @@ _DIFFERENTIATING, _TAKING_LOGS = (
 )
 _DERIVATIVE_IN = re.compile(r"derivative (?:w\.?r\.?t\.?|with respect to|in) (\S+)(?= is )")
 _LONG_FUNCTIONS = ("right", "overline", "binom", "gamma")
-_KIND_OF_PEAK = re.compile(r"(?:(?:it|it['’]?s|this|is|a|the|local|global) )*(?:max|min|MLE)")
+_KIND_OF_PEAK = re.compile(r"(?:(?:it|it['’]?s|this|is|a|the|local|global) )*(?:max|min|MLE)|done")
 _WRONG_PEAK = re.compile(r"(?:<|\\lt) ?0\b[^=<>]*\bmin(?:imum)?\b|(?:>|\\gt) ?0\b[^=<>]*\bmax(?:imum)?\W*$")
 _OF_MATHS = re.compile(
     r"const.*|inver\w+|reciprocal|negated|halved|doubled"
