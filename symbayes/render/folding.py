@@ -142,7 +142,7 @@ class Folder:
             part, _ = self.told.setdefault(words + (unicode(claim) if claim else ""), (self.label, words))
             if part != self.label:
                 return (
-                    Move((), tuple(each for each in reason if isinstance(each, Rel)), source=part)
+                    Move((), tuple(each for each in reason if isinstance(each, Rel)), source=part, cue=Cue.FIXES)
                     if step.cue == Cue.FIXES
                     else None
                 )
@@ -288,7 +288,7 @@ def _without_idle(moves: Sequence[Move]) -> Iterator[Move]:
     """A claim is recalled only if what it is about comes up again, or if it is the law that the next step takes."""
     for place, move in enumerate(moves):
         later = [each for each in moves[place + 1 :] if each.source is None]
-        if move.source is None or not later:
+        if move.source is None or not later or move.cue == Cue.FIXES:
             yield move
             continue
         subject, *values = _sides(claim := move.claims[0])
