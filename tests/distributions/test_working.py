@@ -67,7 +67,7 @@ def test_inside_a_larger_problem_a_standard_fact_is_quoted(problem, most):
         ("x[i] ~ Bernoulli(p) for i in 1..50; find P(mean(x) > 1/2)", "P(Binomial(50, p) > 25)"),
         ("X[i] ~ Bernoulli(p) for i in 1..25; find Var(mean(X))", "Var(X̄)"),
         ("X[i] ~ Poisson(2) for i in 1..25; find P(mean(X) > 2)", f"{stats.poisson.sf(50, 50):.4f}"),
-        ("x[i] ~ Uniform(0, c); M = max(x); find E[M]", "P(M ≤ u)"),
+        ("x[i] ~ Uniform(0, c); M = max(x); find E[M]", "P(M ≤ t)"),
     ],
 )
 def test_a_stated_size_is_not_written_out(problem, shown):
