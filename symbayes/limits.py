@@ -120,7 +120,7 @@ class _Clock:
             self.look()
 
     def look(self, *_: object) -> None:
-        if _now(thread := threading.get_ident()) > self.deadlines.get(thread, inf):
+        if _now(thread := threading.get_ident()) > self.deadlines.get(thread, inf) and not _is_importing(thread):
             raise _Expired
 
     def watch(self) -> None:
@@ -130,7 +130,7 @@ class _Clock:
             time.sleep(self.TICK)
             with self.lock:
                 for thread, deadline in self.deadlines.items():
-                    if (now := _now(thread)) > deadline:
+                    if (now := _now(thread)) > deadline and not _is_importing(thread):
                         # Raised again later only if something swallows it; the pause lets the thread clean up.
                         self.deadlines[thread] = now + 1
                         ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(_Expired))
@@ -143,6 +143,16 @@ def _now(thread: int) -> float:
     if sys.platform == "linux":
         return time.clock_gettime(time.pthread_getcpuclockid(thread))
     return time.monotonic()
+
+
+def _is_importing(thread: int) -> bool:
+    """Whether its timed work is loading a module. One that is interrupted, such as SciPy, may stay broken for good."""
+    frame = sys._current_frames().get(thread)
+    while frame and frame.f_code is not within.__code__:
+        if frame.f_code.co_name == "<module>":
+            return True
+        frame = frame.f_back
+    return False
 
 
 _CLOCK = _Clock()

@@ -25,6 +25,16 @@ def test_work_is_stopped_in_any_thread():
         pool.submit(within, 0.05, spin).result(timeout=30)
 
 
+def test_an_import_is_left_to_finish(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_load.py").write_text(
+        "import time\nend = time.thread_time() + 0.3\nwhile time.thread_time() < end: pass\nis_whole = True"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(TimeoutError):
+        within(0.05, lambda: (__import__("slow_to_load"), spin()))
+    assert sys.modules.pop("slow_to_load").is_whole
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no interval timer")
 def test_a_ticking_signal_stands_in_for_the_thread():
     script = """if True:
