@@ -116,7 +116,7 @@ def with_distinct_elements(work: Builder, expr: Expr, space: Space) -> Space:
     elements = [law.variable for law in apart.laws if isinstance(law.variable, Indexed)]
     for first, second in combinations(elements, 2):
         if first.base == second.base:
-            work.require([Fact(to_sympy(first.index - second.index), "!=")], space.facts)
+            work.prefer([Fact(to_sympy(first.index - second.index), "!=")], space.facts)
     return apart
 
 
@@ -234,7 +234,7 @@ def _with_elements_apart(
         terms = (each.body.xreplace({to_sympy(law.variable): element}) for element in elements)
         changes[each] = _joined(each.op, *terms, *[over(each.op, each.body, rest.span or span)] * (left != 0))
     for first, second in combinations(places, 2):
-        work.require([Fact(to_sympy(first - second), "!=")], space.facts)
+        work.prefer([Fact(to_sympy(first - second), "!=")], space.facts)
     if left != 0:
         work.prefer([Fact(left, ">")], space.facts)
     work.step(

@@ -195,13 +195,14 @@ def next_observation(context: Context, law: Law) -> tuple[Law, tuple[Node, ...]]
 def with_elements(space: Space, expr: Expr) -> Space:
     """With each sample of which `expr` names single elements replaced by those, and by the elements that they need."""
     found: dict[Node, Law] = {}
+    singles = {each for law in space.laws if not law.span for each in law.variables}
 
     def take(formula: Node) -> None:
         for part in walk(formula):
             sample = next((law for law in space.laws if law.span and law.names[0] in names(part)[:1]), None)
             if isinstance(part, Reduction) and space.laws_in(to_sympy(part)):
                 raise Unworkable(_MIXED)
-            if not isinstance(part, Indexed) or sample is None or part in found:
+            if not isinstance(part, Indexed) or sample is None or part in found or part in singles:
                 continue
             assert sample.span is not None
             if sign(to_sympy(part.index - sample.span.low), space.facts).negative:

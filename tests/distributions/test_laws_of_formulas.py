@@ -203,3 +203,10 @@ def test_cases_inside_an_event_about_a_statistic():
     model = "x[i] ~ Uniform(0, 2)"
     for asked, expected in (("P(1(max(x) > 1) <= u)", 1 / 8), ("P(sum(1(x[i] > 1)) = 1 | x[1] = u)", 1 / 2)):
         assert symbayes.derive(f"{model}; find {asked}").evaluate(n=3, u=0.5) == {asked: pytest.approx(expected)}
+
+
+@pytest.mark.parametrize(
+    ("asked", "value"), [("E[max(min(x), x[2])]", 1 / 2), ("P(min(x) > x[2]/2)", 2 * (1 - 1 / 8) / 3)]
+)
+def test_an_element_beside_the_minimum_is_one_variable(asked, value):
+    assert symbayes.derive(f"x[i] ~ Uniform(0, 1); find {asked}").evaluate(n=3) == {asked: pytest.approx(value)}

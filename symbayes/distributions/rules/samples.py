@@ -67,7 +67,7 @@ def by_cumulants(work: Builder, expr: Expr, space: Space) -> Mean | None:
             raise next(iter(diverging.values()))[1]
         raise Unworkable("the means of its terms do not exist")
     require_elements(work, expr, space)
-    work.require((Fact(a - b, "!=") for a, b in sorted(means.distinct, key=str)), space.facts)
+    work.prefer((Fact(a - b, "!=") for a, b in sorted(means.distinct, key=str)), space.facts)
     held = sympy.Dummy()
     line = outside_sums(expr, {statistics[0]: held})
     if not (space.is_random(line) or space.statistics_in(statistics[0].args[0]) or slope_of(line, held) is None):
