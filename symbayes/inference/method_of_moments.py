@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import sympy
 
 from symbayes import estimation
 from symbayes.algebra.bridge import RELATIONS, Expr, moves, opaque, symbol, to_sympy
+from symbayes.algebra.factoring import factors, is_zero
 from symbayes.algebra.integrals import fact_of, tidy
 from symbayes.algebra.inversion import solutions
 from symbayes.algebra.roots import domain_of
-from symbayes.algebra.signs import Fact, Facts, facts_in, holds
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, sign
 from symbayes.algebra.statistics import over
-from symbayes.algebra.sums import total
+from symbayes.algebra.sums import outside_sums, statistics_in, total
 from symbayes.derivation.builder import Builder, NoAnswer, chain, integrating, unsolved
 from symbayes.derivation.context import Context, context_of
 from symbayes.derivation.result import Result, Solution, Status
@@ -108,6 +110,7 @@ def _estimates(work: Builder) -> dict[Expr, Expr]:
         raise unsolved("The moment equations {} have {}.", listed(stated), how_many)
     ((values, needs),) = admissible
     work.require([*(fact for value in values.values() for fact in domain_of(value)), *needs], data_facts)
+    work.needs = [*dict.fromkeys(_without_idle_factor(fact, data_facts) for fact in work.needs)]
     facts = context.facts.plus(work.needs)
     values = {x: each.xreplace(short) for x, each in values.items()}
     solved = [equal(unknown, context.neat(to_sympy(unknown).xreplace(values), facts)) for unknown in unknowns]
@@ -120,6 +123,21 @@ def _estimates(work: Builder) -> dict[Expr, Expr]:
         reason = say("Set {}{}, and solve for {}.", them, where, listed(unknowns))
         work.step(reason, Logic("iff", (both(stated), both(solved))), about=unknowns)
     return values
+
+
+def _without_idle_factor(fact: Fact, facts: Facts) -> Fact:
+    """m (m − m² − v) > 0 as m − m² − v > 0: m is never negative, and where it is 0 the shorter one fails too."""
+    scale, parts = factors(fact.expr)
+    if fact.op == ">" and [power for _, power in parts] == [1, 1]:
+        for (idle, _), (other, _) in permutations(parts):
+            known = sign(idle, facts)
+            rest = scale * other * (1 if known.nonnegative else -1)
+            for statistic in statistics_in(idle) if known.nonnegative or known.nonpositive else ():
+                at_0, at_1 = (outside_sums(idle, {statistic: sympy.Integer(k)}) for k in (0, 1))
+                is_linear = (slope := at_1 - at_0).is_Rational and is_zero(at_0 + slope * statistic - idle)
+                if is_linear and sign(outside_sums(rest, {statistic: -at_0 / slope}), facts).nonpositive:
+                    return Fact(rest, ">")
+    return fact
 
 
 def _is_hopeless(fact: Fact, facts: Facts) -> bool:
