@@ -18,7 +18,7 @@ from symbayes.numeric.rounding import TINY, Errors, tolerant
 from symbayes.numeric.searching import Box, box_of, meanings
 from symbayes.numeric.slopes import slope
 from symbayes.numeric.subexpressions import CommonSubexpressions
-from symbayes.numeric.tasks import Task, is_hat, with_hats
+from symbayes.numeric.tasks import Task, column_domains, is_hat, with_hats
 from symbayes.numeric.terms import cancelled, divided, factors_of, has_sum
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tidying import count_of
@@ -156,6 +156,9 @@ class _Planner:
         spans = [each.span for each in inputs if each.span and not each.optional]
         there = {*own, *fixed, *names(*spans)}
         facts = [fact for task in self.tasks for fact in task.facts]
+        if model := self.domain.problem.model:  # checked but not assumed, since log(t[i]) would then cost another pass
+            asked = column_domains(model, [formula for task in self.tasks for formula in task.formulas])
+            facts += (fact for fact in asked if not follows(fact, self.domain.facts))
         for size in dict.fromkeys(span.high for span in self.samples.values()):
             if isinstance(size, Name) and size.id in own:
                 facts += [call("integer", size), relation(size, ">=", 1)]

@@ -20,6 +20,7 @@ from symbayes.syntax.tree import (
     Add,
     Alias,
     Call,
+    Choice,
     Div,
     Group,
     Indexed,
@@ -170,6 +171,23 @@ def _facts(problem: Problem, goal: Goal, formulas: tuple[Node, ...]) -> Iterator
             span = problem.scope.samples.get(name)
             new: dict[Node, Node] = {Indexed(name, Name(span.index)) if span else Name(name): Name(f"{name}_new")}
             yield from (substitute(fact, new) for fact in model.givens() if mentions(fact, (name,)))
+
+
+def column_domains(model: Model, formulas: Collection[Node]) -> list[Node]:
+    """What the logarithms, roots and quotients in a law's parameters ask of a column, where the formulas keep them."""
+
+    def within(*roots: Node) -> Iterator[Node]:
+        for root in roots:
+            match root:
+                case Call("log" | "sqrt" as name, (Indexed() as cell,)):
+                    yield relation(cell, ">" if name == "log" else ">=", 0)
+                case Div(_, Indexed() as cell):
+                    yield relation(cell, "!=", 0)
+            if not isinstance(root, Choice):  # whose condition may guard them
+                yield from within(*((root.meaning,) if isinstance(root, Alias) else root.children()))
+
+    stated = within(*(each for law in model.observations for each in law.parameters.values()))
+    return [fact for fact in stated if fact in within(*formulas)]
 
 
 def nonzero_factors(model: Model) -> Iterator[Node]:

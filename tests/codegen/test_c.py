@@ -106,5 +106,20 @@ def test_an_accumulator_keeps_small_terms_and_each_sample_apart(tmp_path):
     assert [*map(float, found)] == pytest.approx([1e6 / (1 + 999999e-16), 0.75], rel=1e-14)
 
 
+def test_a_row_with_no_logarithm_is_refused_and_changes_nothing(tmp_path):
+    body = """
+        estimate_accumulator acc;
+        estimate_result out;
+        estimate_accumulator_init(&acc);
+        estimate_accumulator_update(&acc, 1, 1);
+        puts(estimate_message(estimate_accumulator_update(&acc, 2, 0)));
+        estimate_accumulator_update(&acc, 3, 1);
+        estimate_accumulator_update(&acc, 5, exp(1));
+        if (!estimate_accumulator_result(&acc, &out))
+            printf("%g %g\\n", out.a, out.b);"""
+    code = symbayes.export(derived("y[i] ~ Normal(a + b*log(t[i]), sigma^2)"), "c")
+    assert output_of(tmp_path, code, body) == ["the model needs t[i] > 0", "2 3"]
+
+
 def test_a_file_says_why_it_has_no_accumulator():
     assert "There is no accumulator for this problem" in symbayes.export(derived("x[i] ~ Laplace(mu, b)"), "h")
