@@ -9,6 +9,18 @@ from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ONE, ZERO, Indexed, Logic, Name, Node, Rel, call, equal, relation
 from symbayes.syntax.walk import literal
 
+_MEANINGS = {
+    r"\berror_\w": "error_X bounds the error of X in {unit}.",
+    r"\bnoise_\w": "X counts as 0 up to noise_X.",
+    r"\bshift_\w": "shift_X is the error that all its rows share.",
+    r"\bresidual_of_minima\b": "Residuals are taken about the columns' minima, so that large values lose no digits.",
+}
+
+
+def glossary(code: str, unit: str) -> list[str]:
+    """What the names in the code's bounds on rounding stand for."""
+    return [meaning.format(unit=unit) for pattern, meaning in _MEANINGS.items() if re.search(pattern, code)]
+
 
 def complaint(check: Check) -> str:
     """What is wrong where the check fails."""

@@ -29,7 +29,15 @@ _LONGEST_NAME = 28
 _KINDS = {Add: "total", Mul: "product", Div: "ratio", Pow: "power"}
 _STATISTICS = {"min": "lowest", "max": "highest", "mean": "average", "sum": "total", "all": "all_hold"}
 _COMPARISONS = {"<": "below", "<=": "at_most", ">": "above", ">=": "at_least", "=": "is", "!=": "is_not"}
-_VAGUE = (*_KINDS.values(), *_STATISTICS.values(), "difference", "statistic", "sum_of_products", r"\w*term")
+_VAGUE = (
+    *_KINDS.values(),
+    *_STATISTICS.values(),
+    "difference",
+    "statistic",
+    "sum_of_products",
+    "row_error",
+    r"\w*term",
+)
 
 
 class Namer:

@@ -319,7 +319,7 @@ class Errors:
         if isinstance(root, Neg):
             return self.size(root.operand)
         if side := self.domain.side(root):
-            return root if side > 0 else -root
+            return root if side > 0 else root.map(self.size) if isinstance(root, Add) and has_sum(root) else -root
         return root.map(self.size) if isinstance(root, Mul | Div) and self.domain.varies(root) else call("abs", root)
 
 

@@ -51,6 +51,7 @@ class CommonSubexpressions:
         self.unknowns, self.observed = (model.unknown_names, model.observed) if model else ((), ())
         self.exponents: set[Node] = set()  # in sums of exponentials
         self.errors: set[Node] = set()  # the whole of each bound on rounding
+        self.shifts: set[Node] = set()  # in such a bound, the errors that are the same in every row
         self.subject: str | None = None  # the ending of the names in such a bound, while it is being shared
         for root in roots:
             self.count(root)
@@ -60,6 +61,8 @@ class CommonSubexpressions:
         if isinstance(root, Mul) and root.factors[0] is LEAST_KEPT:
             self.errors.add(root.factors[1])
         match root:
+            case Mul(factors) if ROUNDING in factors:
+                self.shifts.update(u.base for u in factors if isinstance(u, Pow) and _is_shift(u.base))
             case Call("held", (Reduction("max", body),)):
                 self.exponents.add(body.operand if isinstance(body, Neg) else body)
         if self.uses[root] == 1 or isinstance(root, Neg):
@@ -118,7 +121,7 @@ class CommonSubexpressions:
 
     def is_slight(self, root: Node, value: Node) -> bool:
         """Whether it is better written out each time: n - 1 and abs(b) say more than any name for them."""
-        if self.domain.varies(root):
+        if self.domain.varies(root) or root in self.shifts:
             return False
         parts = [part for part in walk(value) if not isinstance(part, Neg)]
         is_cheap = all(part.name == "abs" for part in parts if isinstance(part, Call)) and not isinstance(value, Choice)
@@ -143,11 +146,13 @@ class CommonSubexpressions:
         if is_growth(value):
             return "_".join(("growth", *names(value))) if self.sizes[1:] else "growth"
         usual = self.usual(root, value) or suggestion(value, self.sizes)
+        if self.subject is not None and self.domain.varies(value) and _is_magnitude(root):
+            return "row_error" if isinstance(value, Add) else usual
         if self.subject is not None and not self.domain.varies(value):
             if ROUNDING in walk(value) or root in self.errors:
                 return ("error" if root in self.errors else "noise") + self.subject
-            if isinstance(value, Add) and all(_is_magnitude(term) for term in value.terms):
-                return f"size{self.subject}"
+            if isinstance(value, Add) and _is_magnitude(root):
+                return ("shift" if root in self.shifts else "size") + self.subject
             if is_vague(usual) and isinstance(value, Reduction):
                 return f"row_errors{self.subject}"
             if is_vague(usual) or not isinstance(value, Reduction | Call):
@@ -229,13 +234,12 @@ class CommonSubexpressions:
         """A deviation, a rounding error, or work that is the same for every observation."""
         if isinstance(part, Neg) or not _is_work(part):
             return False
-        if (isinstance(whole, Rel) and ROUNDING in walk(part)) or (
-            part in self.errors and len([*walk(part)]) > _LONGEST_INLINE
-        ):
+        is_long = part in self.errors and len([*walk(part)]) > _LONGEST_INLINE
+        if is_long or part in self.shifts or (isinstance(whole, Rel) and ROUNDING in walk(part)):
             return True
         if self.domain.varies(part):
             return isinstance(part, Add) and isinstance(whole, Mul | Pow)
-        return span is not None
+        return span is not None and (self.subject is None or not _is_magnitude(part))
 
 
 def _is_work(value: Node) -> bool:
@@ -253,6 +257,13 @@ def _is_weight(root: Node) -> bool:
     return False
 
 
-def _is_magnitude(term: Node) -> bool:
+def _is_shift(root: Node) -> bool:
+    """Of what a bound squares: whether it is more than one mean, which has a name already."""
+    return isinstance(root, Add) and _is_magnitude(root)
+
+
+def _is_magnitude(root: Node) -> bool:
     """Whether it is made of absolute values."""
-    return any(map(is_abs, factors_of(term).above))
+    if isinstance(root, Add):
+        return any(map(_is_magnitude, root.terms))
+    return any(map(is_abs, factors_of(root).above))

@@ -64,6 +64,22 @@ def test_logarithms_keep_their_digits_near_and_far(run):
         assert negative[2] in ("the formula needs x[i] > 0", "the formula needs min(x) > 0")
 
 
+def test_a_covariate_outside_its_functions_domain_is_named(run):
+    for mean, need in {"log(t[i])": "t[i] > 0", "1/t[i]": "t[i] != 0"}.items():
+        model = f"y[i] ~ Normal(a + b*{mean}, sigma^2)"
+        good, bad = run(model, ["y", "t"], [[(1, 1), (3, 2), (4, 5)], [(1, 0), (3, 2), (4, 5)]])
+        assert good[:3] == pytest.approx(exact(model, {"y": [1, 3, 4], "t": [1, 2, 5]}), rel=1e-9)
+        assert bad == (None, None, None, f"the model needs {need}")
+
+
+def test_beta_by_moments_has_one_condition_on_the_spread(run):
+    model = "x[i] ~ Beta(a, b); estimate a, b by moments"
+    good, ends = run(model, ["x"], [[(0.25,), (0.75,)], [(0,), (1,), (1,)]])
+    assert good == (pytest.approx(1.5), pytest.approx(1.5), None)
+    assert ends == (None, None, "the formula needs n*mean(x) > n*mean(x)^2 + sum((x[i] - mean(x))^2)")
+    assert len(symbayes.export(derived(model), "sql", group_by="g").splitlines()) <= 40
+
+
 def test_a_divisor_that_overflows_does_not_give_0(run):
     ((result, reason),) = run("y[i] ~ Normal(b*t[i], 1); b ~ Normal(0, 1); estimate b", ["y", "t"], [[(1, 1e200)]])
     assert result is None

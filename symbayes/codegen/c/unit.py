@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from symbayes.codegen.c.helpers import HELPERS
+from symbayes.codegen.checks import glossary
 from symbayes.codegen.layout import WIDTH, comment, wrapped
 from symbayes.errors import SymbayesError
 from symbayes.numeric.naming import Namer, identifier
@@ -124,6 +125,9 @@ class Unit:
             code = re.sub(r'/\*.*?\*/|"[^\n]*"', "", "\n".join((*helpers, *self.functions)), flags=re.DOTALL)
             if re.search(rf"(?<![\w>.]){name}\b", code):
                 helpers.insert(0, text)
+        meanings = glossary("\n".join(self.functions), "units of ROUNDING")
+        if meanings and HELPERS["ROUNDING"] in helpers:
+            helpers.append(remark("\n".join(meanings)))
         included = f'/* Derived by symbayes. {header} has the model. */\n#include "{header}"\n'
         start = included if header else self.interface(about)
         return f"{start}\n{_laid_out('#include <math.h>', *helpers, *self.functions)}"

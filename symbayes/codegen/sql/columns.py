@@ -211,8 +211,6 @@ class Columns:
             is_open = deep and root.id not in self.counted
             return is_open and column is not None and column.by_row and self.can_lose_rows(column.value)
         match root:
-            case Call("log" | "sqrt" | "root", (Name(name), *_)) | Div(_, Name(name)) if self.is_bounded(name, ">"):
-                is_own = False
             case Call("log_or_minus_infinity" | "log_ratio" | "log_over_least"):
                 is_own = False
             case Div(_, bottom) if not self.varies(bottom):  # which loses all the rows or none
@@ -220,7 +218,7 @@ class Columns:
             case Choice(then, Rel() as test, otherwise) if self.varies(test) and not names(then, otherwise):
                 is_own = False
             case _:
-                is_own = self.formulas.can_be_null(root) and self.varies(root)
+                is_own = self.can_be_null(root) and self.varies(root)
         return is_own or any(self.can_lose_rows(part, deep) for part in root.children())
 
     def may_be_zero(self, name: str) -> bool:
@@ -235,7 +233,14 @@ class Columns:
         """Whether some step on the way to it can give NULL."""
         if isinstance(root, Name):
             return root.id in self.defined and self.is_guarded(_term(self.defined[root.id].value))
-        return self.formulas.can_be_null(root) or any(map(self.is_guarded, root.children()))
+        return self.can_be_null(root) or any(map(self.is_guarded, root.children()))
+
+    def can_be_null(self, root: Node) -> bool:
+        """Whether its own step can give NULL on rows that pass their checks."""
+        match root:
+            case Call("log" | "sqrt" | "root", (Name(name), *_)) | Div(_, Name(name)) if self.is_bounded(name, ">"):
+                return False
+        return self.formulas.can_be_null(root)
 
     def is_used(self, name: str) -> bool:
         roots = (*(each.value for each in self.defined.values()), *(check.holds for check in self.checks))
@@ -269,5 +274,6 @@ def _work(root: Node) -> int:
 
 
 def _is_short(value: Node) -> bool:
-    """As a deviation is, or an absolute value."""
-    return _work(value) == 1 and (isinstance(value, Add) or (isinstance(value, Call) and value.name == "abs"))
+    """As a deviation is, or the absolute value of one."""
+    inner = value.args[0] if isinstance(value, Call) and value.name == "abs" else value
+    return not _work(inner) or (_work(inner) == 1 and isinstance(inner, Add))

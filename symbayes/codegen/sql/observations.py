@@ -29,7 +29,7 @@ def reading(table: Table, columns: Columns, keys: dict[str, str]) -> tuple[Selec
     flags = [own for own, each in inputs.items() if each.name not in table.numeric and not columns.is_bounded(own, ">")]
     numbers = {own: text if table.clean else dialect.number(text, own in flags) for own, text in cells.items()}
     chosen, first = [aliased(cell(group), key) for group, key in keys.items()], None
-    if reach and flags and not table.clean:  # the guard has each number three times, and this way to one is slow
+    if reach and flags and not table.clean:  # the guard has each number twice, and this way to one is slow
         first = Select([*chosen, *(aliased(text, word(own)) for own, text in numbers.items())], f"FROM {table.name}")
         chosen, cells = [*keys.values()], {own: word(own) for own in cells}
         numbers = cells
@@ -39,7 +39,7 @@ def reading(table: Table, columns: Columns, keys: dict[str, str]) -> tuple[Selec
         partners = [cells[other] for other in others if other != own and not table.clean]
         if reach:  # NaN spreads without an error, until the first pass finds it
             absent = f"WHEN {' OR '.join(f'{each} IS NULL' for each in partners)} THEN NULL " * bool(partners)
-            beyond = f"{number} <> 0 AND ABS({number}) NOT BETWEEN 1e-{reach} AND 1e{reach}"
+            beyond = f"ABS(NULLIF({number}, 0)) NOT BETWEEN 1e-{reach} AND 1e{reach}"
             number = f"CASE {absent}WHEN {beyond} THEN 'NaN' ELSE {number} END"
         elif partners:
             number = f"CASE WHEN {' AND '.join(f'{each} IS NOT NULL' for each in partners)} THEN {number} END"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from symbayes.codegen.checks import complaint
 from symbayes.codegen.ranges import OPPOSITE, Ranges
@@ -46,6 +47,7 @@ class Query:
         self.by_row = [check for check in columns.checks if check.span or _is_on(check, table.summed)]
         self.by_group = [check for check in columns.checks if check not in self.by_row]
         self.ends = [*map(Name, self.outputs.values()), *(check.holds for check in self.by_group)]
+        self.in_results = {*columns.needed(map(Name, self.outputs.values()))}  # the other columns serve the checks
         levels = [column.level for column in columns.defined.values()]
         self.passes = max([bool(columns.inputs), *levels, *(columns.level(check.holds) + 1 for check in self.by_row)])
 
@@ -114,7 +116,10 @@ class Query:
             self.require_values(sums, "a sum is out of range")
             breach = self.ranges.breach(check.holds)
             test = self.text(breach) if breach else fails(self.text(check.holds))
-            self.cases.append((test, self.dialect.string(complaint(check))))
+            reason = self.dialect.string(complaint(check))
+            if check.rounding and self.cases and self.cases[-1][1] == reason:
+                test = f"{self.cases.pop()[0]} OR {test}"
+            self.cases.append((test, reason))
             self.ranges.assume(check.holds)
 
     def can_overflow(self, name: Name) -> bool:
@@ -273,6 +278,8 @@ class Query:
         return [[name for name in depth if depth[name] == k] for k in range(max(depth.values(), default=-1) + 1)]
 
     def definitions(self, layer: list[str], printer: SqlFormulas) -> list[str]:
+        """What the results rest on comes first."""
+        layer = sorted(layer, key=lambda name: name not in self.in_results and not self.columns.defined[name].by_row)
         texts = [aliased(printer.double(self.columns.defined[name].value), self.word(name)) for name in layer]
         return texts if self.dialect.reuses_aliases else sorted(texts, key=lambda text: not is_short(text))
 
@@ -291,16 +298,22 @@ class Query:
             return f"with_{layer[0]}" if layer else "joined"
         if set(layer) & {*self.outputs.values()}:
             return "results"
-        return "terms" if set(layer) & {*self.columns.needed(map(Name, self.outputs.values()))} else "bounds"
+        if set(layer) & self.in_results:
+            return "terms"
+        kinds = {name.partition("_")[0] for name in layer}
+        return "noise_floors" if "noise" in kinds else "error_bounds" if "error" in kinds else "bound_terms"
 
     def work_out(self, roots: list[Node], verdict: str = "") -> None:
         """Adds the columns of each group that these need, with any others that the same steps can hold."""
         columns = self.columns
         ready = [name for name in columns.needed(self.ends) if columns.defined[name].level <= self.level]
-        if self.dialect.reuses_aliases:  # where those cost no step by waiting
-            ready = []
+        ready = [name for name in ready if name in self.in_results and not self.dialect.reuses_aliases]
         needed, wanted = (columns.needed(each, self.in_groups) for each in (roots, [*roots, *map(Name, ready)]))
         layers = self.layers(wanted)[: len(self.layers(needed))]
+        for earlier, later in [*pairwise(layers)][::-1] if roots is self.ends else ():  # like bounds then share a step
+            waiting = {*earlier} - self.in_results - {*columns.needed(map(Name, later))}
+            later[:0] = [name for name in earlier if name in waiting]
+            earlier[:] = [name for name in earlier if name not in waiting]
         if (verdict and not self.dialect.reuses_aliases) or (not layers and (verdict or self.pending)):
             layers.append([])
         for layer in layers:

@@ -7,6 +7,7 @@ import sympy
 
 from symbayes.algebra.bridge import symbol, to_sympy
 from symbayes.algebra.factoring import is_zero
+from symbayes.codegen.checks import glossary
 from symbayes.codegen.job import UNTITLED, Asked, Job
 from symbayes.codegen.sql.dialects import dialect_of
 from symbayes.codegen.sql.observations import Table
@@ -81,6 +82,7 @@ def notes_on(script: Script) -> Iterator[str]:
     }
     if found := [meaning for constant, meaning in meanings.items() if re.search(rf"(?<![\d.]){constant}\b", text)]:
         yield f"Bounds on rounding: {'; '.join(found)}."
+        yield from filter(None, [" ".join(glossary(text, "steps"))])
     if script.dialect.aborts:
         yield "PostgreSQL aborts at an overflow or underflow, so a value of an unsafe size is made NaN, NULL or 0."
     elif "< 700" in text:

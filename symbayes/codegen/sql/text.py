@@ -30,8 +30,8 @@ class Select:
             if fits and not cases and (is_last_name or may_join):
                 line, has_formula, is_open = f"{line} {first}", has_formula or " AS " in first, is_small
                 continue
-            yield from filter(None, [line])
-            *full, line = wrapped(first, inner, "  ")
+            is_beside = fits and line.endswith("SELECT *,")
+            *full, line = [f"{line} {first}"] if is_beside else [line, *wrapped(first, inner, "  ")]
             has_formula, is_open = " AS " in first, is_small and not cases
             yield from full
             if cases:

@@ -153,15 +153,28 @@ class Streamer:
         steps, outputs = self.rest_of(plan)
         fields = [Input(name) for statistics in self.statistics.values() for name in statistics.fields]
         inputs = (*fields, *(each for each in plan.inputs if not (each.span or each.optional)))
-        return replace(self.plan(inputs, *self.shared(steps, outputs)), finite=plan.finite)
+        return replace(self.plan(inputs, *self.shared(steps, outputs, self.names_from(plan))), finite=plan.finite)
+
+    def names_from(self, plan: Plan) -> dict[Node, str]:
+        """A sum that is now a formula in the fields keeps the name that it has in the plan."""
+        sums = {let.name: Name(let.name) for let in plan.lets if isinstance(let.value, Reduction)}
+        found: dict[Node, str] = {}
+        for name, whole in _inlined(replace(plan, outputs=sums)).outputs.items():
+            match self.restatements.get((whole, False), self.restatements.get((whole, True))):
+                case Add() as total:
+                    found[total] = name
+                case Mul((count, Add() as mean)) if any(count == each.count for each in self.statistics.values()):
+                    found[mean] = f"mean_{name.removeprefix('sum_')}"
+        return found
 
     def shared(
-        self, steps: list[Check | Maximise], outputs: dict[str, Node]
+        self, steps: list[Check | Maximise], outputs: dict[str, Node], roles: dict[Node, str]
     ) -> tuple[list[Instruction], dict[str, Node]]:
         lines: list[Instruction] = []
         roots = (*(step.holds for step in steps if isinstance(step, Check)), *outputs.values())
         common = CommonSubexpressions(self.domain, Namer(self.namer.taken), roots, lines)
         common.wish_for({identifier(name): output for name, output in outputs.items()})
+        common.roles |= roles
         for step in steps:
             lines.append(_changed(step, common.share))
         return lines, {name: common.share(output) for name, output in outputs.items()}
