@@ -22,11 +22,12 @@ from symbayes.numeric.embedded import (
     periodic,
     root,
     search,
+    trust_region,
 )
 from symbayes.numeric.layout import WIDTH, laid_out
 from symbayes.numeric.rounding import NAMED
 
-_SEARCHES = (batches, root, peak, newton, local_maxima, multistart, search, periodic)
+_SEARCHES = (batches, peak, root, trust_region, newton, local_maxima, multistart, search, periodic)
 _METHOD = re.compile(r"\n(?:\n    @.*)*\n    def (\w+)\(.*(?:\n+    [ )].*)*")
 _LAZY = re.compile(r"^ +from scipy import (.*)\n\n", re.MULTILINE)  # so that the rest runs without it
 
@@ -50,7 +51,7 @@ def assembled(about: Iterable[str], parts: Sequence[str], more: Sequence[ModuleT
         head.insert(1, "# ruff: noqa: E741  (the names are the model's own)")
     bodies = [*map(laid_out, parts), *(each.source for each in kept if not each.is_constant)]
     lazy = {name for each in bodies for found in _LAZY.findall(each) for name in found.split(", ")}
-    if lazy and (used & {"_peak", "_root_of_slope"} or _LAZY.search(bodies[1])):  # `estimate` itself needs SciPy
+    if lazy and ("_Objective" in used or _LAZY.search(bodies[1])):  # `estimate` itself needs SciPy
         head[-2] += f"\nfrom scipy import {', '.join(sorted(lazy))}"
         bodies = [_LAZY.sub("", each) for each in bodies]
     return "\n\n\n".join(("\n\n".join(filter(None, head)), *bodies)) + "\n"

@@ -21,7 +21,7 @@ from symbayes.numeric.plates import constants
 from symbayes.numeric.refusals import Inexpressible
 from symbayes.solving import Solved, solve
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import add
+from symbayes.syntax.tree import TWO, Name, Pow, add
 from symbayes.syntax.walk import names
 
 _ABOUT = """The results. It raises ValueError on bad data, or where there is no estimate.
@@ -79,13 +79,16 @@ def _likelihood(problem: Problem, fixed: Mapping[str, float]) -> Iterator[str]:
     assert problem.matrices is not None
     model, goals = problem.matrices, [goal for goal in problem.goals if isinstance(goal, Estimate)]
     unknowns = {name for goal in goals for target in goal.targets for name in names(target)}
+    targets = (target for goal in goals for target in goal.targets)
+    squared = [name for each in targets for name in names(each) if each == Pow(Name(name), TWO)]
     laws = [law for law in model.laws if unknowns.isdisjoint(law.names)]
     is_known = all(law.family != "any" and (not law.scalar or law.scalar.density) for law in laws)
     if is_known and not model.hidden and (laws or model.log_likelihoods):
         task = Task({"log_likelihood": add((*(law.total_log_density for law in laws), *model.log_likelihoods))})
         with suppress(Inexpressible):
             about = "Constants included, and without any prior."
-            yield MatrixCode(problem, [task], fixed).definition("log_likelihood", "", about, fixed, problem.order)
+            code = MatrixCode(problem, [task], fixed, squared)
+            yield code.definition("log_likelihood", "", about, fixed, problem.order)
 
 
 def _description(problem: Problem, results: Sequence[Result], fixed: Mapping[str, float]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from symbayes.numeric.naming import is_vague
 from symbayes.numeric.plan import Check, Instruction, Let, Maximise
 from symbayes.numeric.rounding import is_bound
 from symbayes.syntax.printing import plain
-from symbayes.syntax.tree import ONE, ZERO, Add, Call, Indexed, IndexRange, Logic, Name, Neg, Node, Num, Rel, equal
+from symbayes.syntax.tree import ONE, ZERO, Add, Call, Indexed, IndexRange, Logic, Name, Neg, Node, Num, Rel, add, equal
 from symbayes.syntax.walk import mentions, names, rewrite, walk
 
 _MINOR = re.compile(
@@ -72,6 +72,21 @@ def compacted(
     if not keep and (not outputs[1:] or fits(returned)):
         return [line for line in steps if line not in last], returned
     return steps, outputs
+
+
+def with_normaliser(lines: Sequence[Instruction], total: Node) -> tuple[list[Instruction], list[Node]]:
+    """A log-likelihood with its log-gamma terms, such as a binomial coefficient's, on a line of their own."""
+
+    def has_gamma(root: Node) -> bool:
+        return any(isinstance(part, Call) and part.name == "lgamma" for part in walk(root))
+
+    named = [line.name for line in lines if isinstance(line, Let) and has_gamma(line.value)]
+    terms = total.terms if isinstance(total, Add) else ()
+    gammas = [term for term in terms if has_gamma(term) or mentions(term, named)]
+    if not 1 < len(gammas) < len(terms):
+        return [*lines], [total]
+    normaliser = Let("#log_norm", add(sorted(gammas, key=lambda term: isinstance(term, Neg))))
+    return [*lines, normaliser], [add((*(term for term in terms if term not in gammas), Name(normaliser.name)))]
 
 
 def _is_search(line: Instruction) -> bool:

@@ -40,7 +40,8 @@ class Asked(NamedTuple):
 def evaluate(problem: Problem, solutions: Sequence[Solution], data: Any = None) -> dict[str, Any]:
     """A result that is a function of an unknown, a new observation or a point is left out unless that is given."""
     values = gathered(problem, data, points_of(solutions))
-    problem = replace(problem, data=dict(problem.data), summaries=_summaries(problem, data))
+    if (stated := _summaries(problem, data)) is not problem.summaries:
+        problem = replace(problem, data=dict(problem.data), summaries=stated)
     summaries = Summaries(problem, values)
     summaries.check(values)
     found: dict[str, Any] = {}
@@ -88,6 +89,8 @@ def _summaries(problem: Problem, data: Any) -> Mapping[Node, Fraction]:
     """Those among the data, such as `"sum(x)"`. They replace all that the problem has for the same sample."""
     given = ((_statistic(problem, key), str(key), each) for key, each in items_of(data))
     typed = {each: node(as_fraction(_one(problem, key, number, False))) for each, key, number in given if each}
+    if not typed:
+        return problem.summaries
     samples = problem.scope.samples.keys() & names(*typed)
     kept = {each: number for each, number in problem.summaries.items() if not mentions(each, samples)}
     return kept | summaries_of(typed, problem.scope, [str(key) for key, _ in items_of(data)])
@@ -124,7 +127,8 @@ def _float(number: Any) -> float:
 
 def gathered(problem: Problem, data: Any, points: Iterable[str] = ()) -> dict[str, Any]:
     """`data` under the problem's own names, over the problem's own data, with each sample's size."""
-    scope = replace(problem.scope, points=problem.scope.points.union(points := tuple(points)))
+    points = tuple(points)
+    scope = replace(problem.scope, points=problem.scope.points.union(points)) if points else problem.scope
     known = (*scope.names, *(f"{name}_new" for name in scope.names), *points)
     given: dict[str, Any] = {}
     foreign, summarised = [], set[str]()

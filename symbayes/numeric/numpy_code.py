@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from symbayes.model.families.tails import law_in
-from symbayes.numeric.compacting import compacted, printed_names, roots_of, rounding_last, with_ranges
+from symbayes.numeric.compacting import compacted, printed_names, roots_of, rounding_last, with_normaliser, with_ranges
 from symbayes.numeric.formulas import AS_IN_LIBM, ATOM, LOGIC, POWER, PRODUCT, SIGN, Code, FormulaPrinter
 from symbayes.numeric.layout import WIDTH, laid_out
 from symbayes.numeric.naming import Spelling
@@ -38,6 +38,7 @@ from symbayes.syntax.walk import literal, mentions, names, rewrite, walk
 
 RESERVED = frozenset((*keyword.kwlist, "abs", "np", "special", "stats", "axis", "Estimate", "Score", *NAMED))
 INACCURATE = "rounding would leave fewer than 9 digits of"
+NO_PEAK = "no peak was found: the objective keeps rising, is level, or is lost in rounding"
 _TAKEN = (*RESERVED, "nan_on_error", "Array", "Floats", "ValueError", "self")
 _ON_ROUNDING = "# Refuse what rounding has spoilt. Each error is a first-order bound, in units of one rounding."
 _SHORT = 100  # the width up to which two steps share a line
@@ -179,6 +180,8 @@ class NumpyCode(FormulaPrinter):
     def function_of(self, head: str, opening: list[str], wrapper: str, docstring: str) -> str:
         is_kept = self.plan.finite and wrapper not in ("", "tuple")
         lines, outputs = self.compact(self.plan.lines, [*self.plan.outputs.values()], keep=is_kept)
+        if self.function == "log_likelihood" and len(f"    return {self.text(outputs[0])}") > WIDTH:
+            lines, outputs = self.compact(*with_normaliser(lines, outputs[0]), keep=True)
         lines, rounding = rounding_last(lines, outputs)
         body = [*opening, *self.body(lines), *[_ON_ROUNDING] * bool(rounding[2:]), *self.steps(rounding)]
         body.append(f"return {self.returned([*map(self.number_text, outputs)], wrapper)}")
@@ -240,7 +243,7 @@ class NumpyCode(FormulaPrinter):
     ) -> tuple[list[Instruction], list[Node]]:
         def fits(step: Instruction | Sequence[Node]) -> bool:
             if isinstance(step, Let):
-                return len(f"{step.name} = {self.text(step.value)}") <= WIDTH - 4
+                return len(f"{step.name.lstrip('#')} = {self.text(step.value)}") <= WIDTH - 4
             if isinstance(step, Check | Maximise):
                 return len(self.line(step)) <= WIDTH - (8 if isinstance(step, Check) and step.inputs else 4)
             return len(", ".join(map(self.text, step))) <= (_SHORT if step[1:] else WIDTH - 11)
@@ -334,24 +337,35 @@ class NumpyCode(FormulaPrinter):
         bounds = ", ".join(f'"{self.name(name)}": ({self.text(low)}, {self.text(high)})' for name, low, high in ends)
         samples = [self.name(each.name) for each in self.plan.inputs if each.span and not each.optional]
         passed = map(self.name, search.columns), map(self.number_text, search.constants.values())
-        arguments = [self.check, own.get("terms") or own["objective"], own.get("slopes", "None"), f"{{{bounds}}}"]
-        arguments += (f"[{', '.join(each)}]" for each in passed)
-        arguments += [f"samples=[{', '.join(samples)}]"] * (not search.has_one_peak)
+        columns, constants = (f"[{', '.join(each)}]" for each in passed)
+        unknowns = [*map(self.name, search.unknowns)]
+        targets = ", ".join(unknowns) if unknowns[1:] else _tuple(unknowns)
+        if search.has_one_peak:
+            ascent = "_warm" * bool(search.columns) + ("_newton" if unknowns[1:] else "_brent")
+            fit = f"lambda *one: {ascent}(_Objective({own['terms']}, {own['slopes']}, *one))"
+            box, sums = (self.name(f"#{name}{self.place_of(search)}") for name in ("bounds", "sums"))
+            return (
+                f"{box}, {sums} = {{{bounds}}}, {constants}\n"
+                f"{targets} = _for_each_sample({self.check}, {fit}, {box}, {columns}, {sums})\n"
+                f"{self.check}.require(np.isfinite({unknowns[0]}), {quoted(NO_PEAK)})"
+            )
+        arguments = [self.check, own["objective"], own.get("slopes", "None"), f"{{{bounds}}}", columns, constants]
+        arguments.append(f"samples=[{', '.join(samples)}]")
         arguments += [f"whole={search.whole}"] * (search.whole is not None)
-        arguments += ["concave=True"] * (search.concave and not search.has_one_peak)
+        arguments += ["concave=True"] * search.concave
         if "residuals" in own:
             arguments.append(f"residuals={own['residuals']}")
-        unknowns = [*map(self.name, search.unknowns)]
         if "oscillation" in own:
             arguments.append(f"scan=_scanner({own['oscillation']}, [{', '.join(map(quoted, unknowns))}])")
-        targets = ", ".join(unknowns) if unknowns[1:] else _tuple(unknowns)
-        method = "_maximise" if not search.has_one_peak else "_peak" if unknowns[1:] else "_root_of_slope"
-        return f"{targets} = {method}({', '.join(arguments)})"
+        return f"{targets} = _maximise({', '.join(arguments)})"
 
     def routine_name(self, kind: str, search: Maximise) -> str:
         """Those of `estimate` have the plain names."""
         owner = "" if self.function == "estimate" else f"_of_{self.function.lstrip('_')}"
-        return f"_{kind}{owner}" + f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
+        return f"_{kind}{owner}{self.place_of(search)}"
+
+    def place_of(self, search: Maximise) -> str:
+        return f"_{self.searches.index(search) + 1}" * (len(self.searches) > 1)
 
     def routines(self, search: Maximise) -> Iterator[str]:
         kinds = dict.fromkeys(search.unknowns, "Floats") | dict.fromkeys(search.columns, "Array")

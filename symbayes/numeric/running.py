@@ -9,8 +9,19 @@ from typing import Any
 from symbayes.errors import NoEstimate, SymbayesError
 from symbayes.model.optimisation import worded
 from symbayes.model.problem import Problem
-from symbayes.numeric.embedded import arguments, arithmetic, checks, newton, peak, periodic, root, search
-from symbayes.numeric.numpy_code import INACCURATE, NumpyCode, executed
+from symbayes.numeric.embedded import (
+    arguments,
+    arithmetic,
+    batches,
+    checks,
+    newton,
+    peak,
+    periodic,
+    root,
+    search,
+    trust_region,
+)
+from symbayes.numeric.numpy_code import INACCURATE, NO_PEAK, NumpyCode, executed
 from symbayes.numeric.planning import plan_of
 from symbayes.numeric.refusals import ConditionFails, Inaccurate, NoValue
 from symbayes.numeric.rounding import NAMED
@@ -20,7 +31,7 @@ from symbayes.syntax.walk import names
 EMBEDDED: dict[str, Any] = {
     **{
         name: each
-        for module in (arguments, arithmetic, checks, peak, root, search, periodic)
+        for module in (arguments, arithmetic, batches, checks, peak, root, trust_region, search, periodic)
         for name, each in vars(module).items()
     },
     **{name: float(number.value) for name, (number, _) in NAMED.items()},
@@ -91,7 +102,7 @@ def refusing(problem: Problem) -> Iterator[None]:
     try:
         yield
     except checks.ConditionError as error:
-        if str(error).startswith("no peak"):
+        if str(error).startswith(NO_PEAK):
             raise _Unconfirmed(_sentence(str(error))) from None
         if str(error).startswith(INACCURATE):
             raise Inaccurate(_sentence(f"{error} on these data")) from None

@@ -125,7 +125,8 @@ def with_given_statistics(solution: Solution, given: Collection[str]) -> Solutio
         formula, law = result.formula and by_name(result.formula), result.law and result.law.map(by_name)
         return replace(result, formula=formula, law=law, conditions=tuple(map(by_name, result.conditions)))
 
-    return replace(solution, results=tuple(map(changed, solution.results)))
+    results = tuple(map(changed, solution.results))
+    return solution if results == solution.results else replace(solution, results=results)
 
 
 @lru_cache(maxsize=256)

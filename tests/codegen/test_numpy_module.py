@@ -22,6 +22,7 @@ X, COUNTS = RANDOM.gamma(3, 2, 9), RANDOM.poisson(4, 9)
         ("x[i] ~ Poisson(lambda)", COUNTS, {"lambda_": 3}, lambda rate: stats.poisson.logpmf(COUNTS, rate)),
         ("x[i] ~ Binomial(2000, p)", COUNTS + 900, {"p": 0.4}, lambda p: stats.binom.logpmf(COUNTS + 900, 2000, p)),
         ("x[i] ~ Gamma(a, scale=s)", X, {"a": 300, "s": 0.1}, lambda a, s: stats.gamma.logpdf(X, a, 0, s)),
+        ("x[i] ~ Beta(a, b)", X / 99, {"a": 2, "b": 30}, lambda a, b: stats.beta.logpdf(X / 99, a, b)),
         ("x[i] ~ Logistic(m, s)", X, {"m": 900, "s": 0.5}, lambda m, s: stats.logistic.logpdf(X, m, s)),
         ("x[i] ~ Uniform(0, theta)", X, {"theta": 50}, lambda theta: stats.uniform.logpdf(X, 0, theta)),
         ("x[i] ~ Laplace(m, s)", X, {"m": 3, "s": 2}, lambda m, s: stats.laplace.logpdf(X, m, s)),
@@ -90,6 +91,16 @@ def test_checks_that_several_functions_make_stand_once():
     for function in (estimate, partial(estimate.log_likelihood, rate=0.5), partial(estimate.score, rate=0.5)):
         with pytest.raises(ValueError, match="clicks = 3 and views = 2"):
             function(clicks=[1, 3], views=[2, 2])
+
+
+def test_a_regressions_likelihood_takes_its_estimates():
+    estimate = symbayes.derive("X in R^(n x d); y ~ Normal(X w, sigma^2 I); estimate w, sigma^2").function()
+    data = {"X": np.column_stack([T, COUNTS]), "y": X}
+    fit = estimate(**data)
+    expected = stats.norm.logpdf(X, data["X"] @ fit.w, fit.sigma2**0.5).sum()
+    assert estimate.log_likelihood(**data, **fit._asdict()) == pytest.approx(expected, rel=1e-10)
+    with pytest.raises(ValueError, match="sigma2 = -1"):
+        estimate.log_likelihood(**data, w=fit.w, sigma2=-1)
 
 
 def test_log_likelihood_at_the_edges():

@@ -18,6 +18,8 @@ MOST_LINES = {
     "x[i] ~ Normal(mu, sigma^2)": 100,
     "x[i] ~ Poisson(lambda)": 100,
     "x[i] ~ Exponential(rate=l)": 100,
+    "x[i] ~ Binomial(m, p)": 100,
+    "x[i] ~ Beta(a, b)": 250,
     "x[i] ~ Weibull(shape=k, scale=s)": 250,
     "x[i] ~ Gumbel(m, s)": 250,
     "y[i] ~ Bernoulli(1/(1 + exp(-(a + b*t[i]))))": 250,

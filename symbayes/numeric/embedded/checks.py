@@ -81,6 +81,12 @@ def _constant(name: str, given: object) -> Array:
     return number[()]
 
 
+def _root_of(name: str, given: object) -> Array:
+    square = _constant(name, given)
+    _check(square >= 0, f"{name} >= 0", {name: square})
+    return np.sqrt(square)
+
+
 def _check(holds: Truth, rule: str, values: Mapping[str, Real] | None = None) -> None:
     """Of what the model assumes. An error shows the `values` where it first fails."""
     if not np.all(holds):

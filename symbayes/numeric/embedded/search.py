@@ -26,18 +26,22 @@ def _maximise(
     scan: Callable[..., Array] | None = None,
 ) -> Array:
     """The global maximiser for each sample of a batch. The `samples` suggest where to look."""
+    failures: list[SearchError] = []
 
-    def fit(lower: Array, upper: Array, rows: list[Array], numbers: Array, place: tuple[int, ...]) -> Array:
+    def fit(lower: Array, upper: Array, rows: list[Array], numbers: Array) -> Array:
         land = _Landscape(objective, slopes, lower, upper, (*rows[: len(columns)],), (*numbers,), residuals, scan)
-        try:
-            return _best(land, rows[len(columns) :], list(bounds), whole, concave)
-        except SearchError as error:
-            if check.nan_on_error:
-                return np.full(len(bounds), np.nan)
-            status, reason = error.args
-            raise SearchError(status, f"{reason}, in the sample at index {[*place]}" if place else reason) from None
+        if check.nan_on_error or not failures:
+            try:
+                return _best(land, rows[len(columns) :], list(bounds), whole, concave)
+            except SearchError as error:
+                failures.append(SearchError(*error.args))  # without the traceback, which holds on to the search
+        return np.full(len(bounds), np.nan)
 
-    return _for_each_sample(check, fit, bounds, columns + samples, constants)
+    found = _for_each_sample(check, fit, bounds, columns + samples, constants)
+    if failures and not check.nan_on_error:
+        (status, reason), place = failures[0].args, np.argwhere(np.isnan(found[0]))[0].tolist()
+        raise SearchError(status, f"{reason}, in the sample at index {place}" if place else reason)
+    return found
 
 
 def _best(land: _Landscape, hints: list[Array], names: list[str], whole: int | None, concave: bool) -> Array:

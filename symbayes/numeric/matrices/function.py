@@ -23,7 +23,9 @@ _TAKEN = (*RESERVED, "len", "int", "Array", "Real", "Table")
 class MatrixCode:
     """Of the names that no result needs, those `given` are checked all the same, and the others are accepted."""
 
-    def __init__(self, problem: Problem, tasks: Sequence[Task], given: Collection[str] = ()) -> None:
+    def __init__(
+        self, problem: Problem, tasks: Sequence[Task], given: Collection[str] = (), squared: Collection[str] = ()
+    ) -> None:
         self.tasks, self.given, self.arrays = tasks, given, Arrays(problem)
         self.name = Spelling(_TAKEN, problem.order)
         self.needed = [*dict.fromkeys(name for task in tasks for name in self._needs(task))]
@@ -31,7 +33,7 @@ class MatrixCode:
         self.optional = [name for name in dict.fromkeys((*problem.order, *self.needed)) if name not in self.required]
         unread = {*self.arrays.sizes, *(name for task in tasks for name in task.unknowns)}
         others = (name for name in self.optional if name in given and name not in unread)
-        self.reading = Reading(self.arrays, [*self.required, *others], self.name)
+        self.reading = Reading(self.arrays, [*self.required, *others], self.name, squared)
 
     @property
     def has_its_data(self) -> bool:
@@ -75,7 +77,9 @@ class MatrixCode:
         body = code.lines(statements, returned)
         used = {*re.findall(r"\w+", " ".join(lines))}
         optional = [each for each in self.optional if each not in idle or name(each) in used]
-        arguments = [f"{name(each)}: {self._kind(each)}" for each in self.required if each not in fixed]
+        arguments = [
+            f"{self.reading.argument(each)}: {self._kind(each)}" for each in self.required if each not in fixed
+        ]
         arguments += [f"{name(each)}: {self._kind(each)} | None = None" for each in optional if each not in fixed]
         returns = wrapper if wrapper[:1].isupper() else "Values" if wrapper else self.kinds()[0]
         head = f"def {function}({', '.join(['*'] * bool(arguments) + arguments)}) -> {returns}:"

@@ -10,15 +10,20 @@ from symbayes.syntax.walk import literal, names
 
 
 class Reading:
-    """Of the data `wanted`. `name` gives each its spelling."""
+    """Of the data `wanted`. `name` gives each its spelling. Those `squared` are given as their squares."""
 
-    def __init__(self, arrays: Arrays, wanted: Sequence[str], name: Callable[[str], str]) -> None:
-        self.arrays, self.wanted, self.name = arrays, wanted, name
+    def __init__(
+        self, arrays: Arrays, wanted: Sequence[str], name: Callable[[str], str], squared: Collection[str] = ()
+    ) -> None:
+        self.arrays, self.wanted, self.name, self.squared = arrays, wanted, name, squared
         self.labels = {label: span for label, span in arrays.labels.items() if label in wanted}
         self._codings: dict[tuple[Node, Node], list[str]] = {}  # the labels that may be text, by their range
         for label, span in self.labels.items():
             if arrays.is_nominal(label):
                 self._codings.setdefault(_ends(span), []).append(label)
+
+    def argument(self, own: str) -> str:
+        return self.name(f"{own}^2" if own in self.squared else own)
 
     def words(self, span: IndexRange) -> str | None:
         """The variable that lists the text of the labels along it."""
@@ -48,6 +53,8 @@ class Reading:
 
     def _line(self, own: str) -> str:
         name, axes = self.name(own), self.arrays.axes(own)
+        if own in self.squared:
+            return f'{name} = _root_of("{self.argument(own)}", {self.argument(own)})'
         if not axes:
             return f'{name} = _constant("{name}", {name})'
         given = f'_in_order("{name}", {name}, [{words}])' if (words := self.words(axes[0])) else name
