@@ -12,10 +12,11 @@ import sympy
 from symbayes.algebra.bridge import Aggregate, Expr, opaque, settled, symbols_of, to_sympy
 from symbayes.algebra.cases import Case, Regions, solved
 from symbayes.algebra.convolution import convolution
+from symbayes.algebra.factoring import is_zero
 from symbayes.algebra.forms import without_means
 from symbayes.algebra.integrals import Unworkable, tidy
 from symbayes.algebra.linearity import slope_of
-from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
+from symbayes.algebra.signs import Fact, Facts, facts_in, holds, is_integer, sign
 from symbayes.algebra.statistics import is_aggregate, over
 from symbayes.algebra.sums import joined
 from symbayes.derivation.builder import Builder
@@ -56,7 +57,7 @@ from symbayes.syntax.tree import (
     equal,
     has_law,
 )
-from symbayes.syntax.walk import names, rewrite, walk
+from symbayes.syntax.walk import names, rewrite, walk, without_aliases
 
 _MOST_VALUES, _MOST_COMBINED = 64, 2000  # of a table, and of the values of its parts
 _MOST_LISTED, _MOST_IN_A_ROW = 36, 6  # outcomes
@@ -107,6 +108,8 @@ class _Asked:
         space = self.space
         if space.weight is not None or space.joint is not None or any(map(space.parents, space.laws_in(self.expr))):
             return None
+        if found := self._by_own_cdf():
+            return found
         for find in (self._as_sum, self._as_variable):
             with suppress(Unworkable):
                 law, line = find(attempt := self.work.branch())
@@ -128,6 +131,31 @@ class _Asked:
                     statistic = line.xreplace({variable: self.point}) if is_lattice else self.point
                     return Distribution(build_law(family, (self.variable,)), statistic=statistic)
         return None
+
+    def _by_own_cdf(self) -> Distribution | None:
+        """A continuous law's own distribution function makes it uniform, and any quantile function undoes that."""
+        space, uniform = self.space, call("Uniform", ZERO, ONE)
+        match without_aliases(self.context.tree(self.expr)):
+            case Call("cdf" | "quantile" as name, (Call() as family, variable)):
+                laws = space.laws_in(to_sympy(variable))
+            case _:
+                return None
+        if len(laws) != 1 or laws[0].variables != (variable,) or laws[0].clauses or laws[0].span:
+            return None
+        (own,), other = laws, build_law(family, (variable,))
+        wanted = other if name == "cdf" else build_law(uniform, (variable,))
+        if not (own.is_named and own.density and wanted.density) or own.discrete or wanted.discrete:
+            return None
+        is_same = own.support == wanted.support and is_zero(to_sympy(own.density) - to_sympy(wanted.density))
+        if not is_same or any(space.is_random(to_sympy(each)) for each in other.parameters.values()):
+            return None
+        self.work.require((fact for each in other.ranges for fact in facts_in(each)), space.facts)
+        reason = "The distribution function F is continuous, so P(F({}) ≤ u) = u between 0 and 1."
+        if name == "quantile":
+            reason = "The quantile at {} is at most t just when that is at most F(t), which has the probability F(t)."
+        result = uniform if name == "cdf" else family
+        self.work.step(say(reason, variable), self.claim(result))
+        return Distribution(build_law(result, (self.variable,)), statistic=self.point)
 
     def _as_sum(self, work: Builder) -> tuple[Law, Expr]:
         space = self.space

@@ -10,6 +10,7 @@ from symbayes.model.problem import Estimate, Find, Goal, Plot, Prove
 from symbayes.model.questions import has_limit, is_about_model
 from symbayes.model.statements import Statement
 from symbayes.model.symbols import ancestors
+from symbayes.syntax.information import NOT_OVER_SAMPLES, measures_in, sides_of
 from symbayes.syntax.printing import plain
 from symbayes.syntax.tree import ZERO, Call, Choice, Indexed, Logic, Name, Node, Operator, Reduction, Rel
 from symbayes.syntax.vocabulary import DATA
@@ -22,12 +23,17 @@ _WITHOUT_LAW_OF_SUM = ("DiscreteUniform", "Hypergeometric", "Categorical")
 
 def name_the_data(contents: Contents) -> None:
     """After a bar, a D of which nothing is stated stands for the observations of a model with a prior."""
-    if not (letters := _data_letters(contents)) or contents.likelihoods:
+    if not (letters := _data_letters(contents)):
         return
     laws = contents.expanded_laws()
     parameters = {name for law in laws for name in names(law.stated) if name not in law.names}
     priors = [law for law in laws if law.span is None and not parameters.isdisjoint(law.names)]
     seen = [Name(name) for law in laws if law not in priors for name in law.names if name not in contents.hidden]
+
+    if contents.likelihoods or (priors and any(law.span for law in laws)):
+        sides = (side for goal in contents.goals for each in measures_in(*goal.nodes) for side in sides_of(each))
+        if any(Name(letter) in side.given for side in sides for letter in letters):
+            raise SymbayesError(NOT_OVER_SAMPLES)
 
     def named(part: Node) -> Node:
         if not isinstance(part, Operator):
@@ -35,7 +41,7 @@ def name_the_data(contents: Contents) -> None:
         meant = (seen if isinstance(each, Name) and each.id in letters else [each] for each in part.given)
         return replace(part, given=tuple(dict.fromkeys(own for each in meant for own in each)))
 
-    if priors and seen:
+    if priors and seen and not contents.likelihoods:
         contents.goals = [replace(each, nodes=tuple(rewrite(e, named) for e in each.nodes)) for each in contents.goals]
 
 

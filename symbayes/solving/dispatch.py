@@ -22,9 +22,10 @@ from symbayes.model.views import restated
 from symbayes.solving.engines import Engine, engines, is_about_laws, is_plain_derivative
 from symbayes.solving.notation import in_users_notation
 from symbayes.syntax.evaluation import Environment, holds
+from symbayes.syntax.information import is_measure
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import Prose, listed, say
-from symbayes.syntax.tree import Name, Node, call, equal, node
+from symbayes.syntax.tree import Name, Node, Operator, call, equal, node
 from symbayes.syntax.walk import names
 
 
@@ -204,7 +205,7 @@ def _with_numbers(problem: Problem, goal: Goal, notebook: Notebook, earlier: tup
             return unsolved_goal(goal, refusal.reason, refusal.status)
     solution = in_symbols(problem, goal, notebook)
     if isinstance(goal, Find):
-        solution = for_these_constants(problem, goal, solution)
+        solution = _for_these_observations(problem, goal, for_these_constants(problem, goal, solution))
         if solution.results[0].status in (Status.NOT_UNIQUE, Status.NO_MAXIMUM):
             return solution
     return on_data(problem, goal, solution)
@@ -238,6 +239,26 @@ def for_these_constants(problem: Problem, goal: Find, general: Solution) -> Solu
     solution = _ask(problem, goal.asked, known)
     if _is_unsolved(solution) and not is_broken:
         return general
+    return _as_special_case(goal, solution, known)
+
+
+def _for_these_observations(problem: Problem, goal: Find, general: Solution) -> Solution:
+    """Where P(A | x) has no formula in x, it may have a value at the x of the data."""
+    asked = goal.asked
+    if not (_is_unsolved(general) and isinstance(asked, Operator)) or _has_formula(general) or is_measure(asked):
+        return general
+    data = ((name, each) for name, each in problem.data.items() if Name(name) in asked.given)
+    known = {name: node(each) for name, each in data if name in problem.symbols.random and isinstance(each, Fraction)}
+    if not known:
+        return general
+    events: dict[Node, Node] = {Name(name): equal(Name(name), each) for name, each in known.items()}
+    given = (events.get(each, each) for each in asked.given)
+    rest = {name: each for name, each in problem.data.items() if name not in known}
+    solution = _ask(replace(problem, data=rest), replace(asked, given=tuple(given)), {})
+    return general if _is_unsolved(solution) else _as_special_case(goal, solution, known)
+
+
+def _as_special_case(goal: Find, solution: Solution, known: Mapping[str, Node]) -> Solution:
     given = tuple(equal(Name(name), number) for name, number in known.items())
     results = tuple(
         replace(each, name=goal.name, subject=goal.asked, conditions=(*given, *each.conditions))

@@ -14,6 +14,10 @@ from symbayes.syntax.tree import Call, Div, Group, Node, Operator, Reduction
 from symbayes.syntax.vocabulary import FUNCTIONS
 from symbayes.syntax.walk import has_operator, walk
 
+NOT_OVER_SAMPLES = (
+    "A measure of information averages over what stands after its bar, which symbayes cannot do for all the data. "
+    "For the entropy on the data at hand, type H(Posterior(...))."
+)
 DIVERGENCES = ("KL", "CrossEntropy")
 MEASURES = ("Entropy", "MutualInformation", *DIVERGENCES)
 JOINT = "joint"  # the Reduction that stands for X[1], ..., X[n] among the variables of a measure

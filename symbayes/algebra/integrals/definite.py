@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import product
 from typing import NoReturn
 
 import sympy
@@ -11,7 +12,7 @@ from sympy import oo
 from symbayes.algebra.arithmetic import product_of, sum_of
 from symbayes.algebra.bridge import Expr, piecewise, settled, symbol, symbols_of
 from symbayes.algebra.cdf import Cdf
-from symbayes.algebra.factoring import factored
+from symbayes.algebra.factoring import factored, is_zero
 from symbayes.algebra.integrals.incomplete import incomplete_integrals, of_cdf, recentred
 from symbayes.algebra.integrals.kernel import ONE, ZERO, Kernel, kernel_of, merged
 from symbayes.algebra.integrals.kinks import Kink, comparisons_in, first_kink
@@ -22,7 +23,7 @@ from symbayes.algebra.integrals.terms import MOST_TERMS, as_gammas, standard_ser
 from symbayes.algebra.integrals.tidying import cancel_gammas
 from symbayes.algebra.integrals.waves import with_waves
 from symbayes.algebra.integrals.worked import Diverges, Standard, Unworkable, Worked, fact_of, given, total
-from symbayes.algebra.signs import Facts, holds, is_integer, sign
+from symbayes.algebra.signs import Fact, Facts, holds, is_integer, sign
 from symbayes.algebra.sums import outside_sums, statistics_in
 
 # Facts about the caller's own variable must not follow it through a substitution, so the work is done in this one.
@@ -39,7 +40,29 @@ def integral(body: Expr, x: Expr, low: Expr, high: Expr, facts: Facts) -> Worked
 
 def series(body: Expr, k: Expr, low: Expr, high: Expr, facts: Facts) -> Worked:
     """The sum over the integers from `low` up to `high`. Raises Diverges or Unworkable."""
-    return _by_cases(_series, _in_own_variable(body, k), sympy.S(low), sympy.S(high), facts)
+    body, low, high = _in_own_variable(body, k), sympy.S(low), sympy.S(high)
+    try:
+        return _by_cases(_series, body, low, high, facts)
+    except Unworkable:
+        if found := _whichever_ends(body, low, high, facts):
+            return found
+        raise
+
+
+def _whichever_ends(body: Expr, low: Expr, high: Expr, facts: Facts) -> Worked | None:
+    """A sum from a maximum or to a minimum, where its value is the same whichever argument that is."""
+    lows, highs = (end.args if isinstance(end, kind) else (end,) for end, kind in ((low, sympy.Max), (high, sympy.Min)))
+    if not (lows[1:] or highs[1:]):
+        return None
+    parts = []
+    for first, last in product(lows, highs):
+        gaps = (*(first - each for each in lows), *(each - last for each in highs))
+        try:
+            parts.append(_by_cases(_series, body, first, last, facts.plus(Fact(gap, ">=") for gap in gaps if gap != 0)))
+        except (Diverges, Unworkable):
+            return None
+    values = [factored(cancel_gammas(each.value)) for each in parts]
+    return replace(total(parts), value=values[0]) if all(is_zero(each - values[0]) for each in values) else None
 
 
 def _in_own_variable(body: Expr, x: Expr) -> Expr:

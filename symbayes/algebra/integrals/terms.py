@@ -143,7 +143,7 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
     """Moves the index to where the factorial Γ(k + c) starts, and takes off the terms that this adds in front."""
     start = 1 - c
     moved = term.later(start)
-    if -start > MOST_TERMS or (count != oo and [is_zero(d - 1 - count) for d in term.d] != [True]):
+    if -start > MOST_TERMS or (count != oo and not any(is_zero(d - 1 - count) for d in term.d)):
         return None
     front = range(max(0, -int(start)))
     match moved:
@@ -163,6 +163,10 @@ def _whole_series(term: Term, c: Expr, count: Expr, facts: Facts) -> Standard | 
         case Term(1, (a,), (b,), (_,), (d,)):
             value = gamma(a) * gamma(b - d + 1) * gamma(a + b) / (gamma(d) * gamma(a + b - d + 1))
             found = Standard("Vandermonde's identity", value, positive=(a, b - d + 1))
+        case Term(1, (), (), (e, f), (d, g)):
+            gap = e * f - 1
+            value = gamma(d + g + gap - 1) / (gamma(d) * gamma(g) * gamma(d + gap) * gamma(g + gap))
+            found = Standard("Vandermonde's identity", value, positive=(d + g + gap - 1,))
         case Term(1, (a, b), (), (e, f), ()):
             gap = e * f - a - b
             value = gamma(a) * gamma(b) * gamma(gap) / (gamma(gap + a) * gamma(gap + b))

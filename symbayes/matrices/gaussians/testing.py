@@ -2,71 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeGuard
 
 from symbayes.derivation.builder import unsolved
-from symbayes.derivation.result import Result, Solution, Status
-from symbayes.derivation.step import Step, under
-from symbayes.errors import SymbayesError
+from symbayes.derivation.result import Solution
+from symbayes.derivation.step import Step
+from symbayes.inference.testing.studentised import Pivot, by_pivot
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import unknowns_of
 from symbayes.matrices.gaussians.questions import answered, any_law
 from symbayes.matrices.information import parameters_of
 from symbayes.matrices.questions import estimator, existence, worked_out
 from symbayes.model.problem import Estimate, Find
-from symbayes.syntax.decimals import as_decimal
 from symbayes.syntax.matrices import inverse, transpose
 from symbayes.syntax.printing import plain
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ONE, ZERO, Alias, Call, Logic, Name, Node, Operator, Rel, call, has_law, relation
-from symbayes.syntax.walk import is_hat, literal, mentions, names, substitute, walk, without_aliases
+from symbayes.syntax.tidying import count_of
+from symbayes.syntax.tree import (
+    ONE,
+    ZERO,
+    Alias,
+    Call,
+    Name,
+    Node,
+    Operator,
+    call,
+    has_law,
+)
+from symbayes.syntax.walk import is_hat, mentions, names, substitute, walk, without_aliases
 
-_SIDES = {("=", "!="): 0, ("=", ">"): 1, ("<=", ">"): 1, ("=", "<"): -1, (">=", "<"): -1}
 _ONLY = "Beside vectors, tests and intervals are for linear functions of the coefficients of one normal vector's mean."
 
 
-def is_test(asked: Node) -> TypeGuard[Call]:
-    return isinstance(asked, Call) and asked.name in ("Test", "PValue", "Confidence")
-
-
 def tested(context: Context, goal: Find) -> Solution:
-    assert is_test(goal.asked)
-    name, (subject, *levels) = goal.asked.name, goal.asked.args
-    level = next(iter(levels), ONE / 2)  # which a p-value does not use
-    if len(levels) != (name != "PValue") or ((number := literal(level)) is not None and not 0 < number < 1):
-        wanted = "no level" if name == "PValue" else "a level between 0 and 1, as a fraction or with %"
-        raise SymbayesError(f"{name} takes {wanted}.")
-    target, null, side = (subject, ZERO, 0) if name == "Confidence" else _hypothesis(subject)
-    pivot = _Pivot(_with_unknowns(context), target, null)
-    conditions = [*pivot.conditions, *(relation(level, ">", 0), relation(level, "<", 1)) * bool(names(level))]
-    if not pivot.is_scalar and (side or name == "Confidence"):
-        raise unsolved("{} is a vector. Ask about one entry, or test it against any other value.", target)
-    result = Result(goal.name, Status.DETERMINED, goal.asked, conditions=tuple(dict.fromkeys(conditions)))
-    is_two_tailed = pivot.is_scalar and not side
-    statistic = call("abs", pivot.statistic) if is_two_tailed else -pivot.statistic if side < 0 else pivot.statistic
-    if name == "Confidence":
-        reach = pivot.quantile((1 + level) / 2) * call("sqrt", pivot.spread)
-        result = replace(result, bounds=(pivot.estimate - reach, pivot.estimate + reach))
-        last = Step(say("Keep that between its two quantiles, and solve for {}.", target))
-    elif name == "PValue":
-        result = replace(result, formula=(1 + is_two_tailed) * (1 - pivot.cdf(statistic)))
-        last = Step(say("Put in the null value. The p-value is the chance of a statistic at least as extreme."))
-    else:
-        limit = pivot.quantile(1 - level / (1 + is_two_tailed))
-        result = replace(result, formula=relation(statistic, ">=", limit))
-        last = Step(say("Put in the null value, and reject in the tail{} of that law.", "s" * is_two_tailed))
-    return Solution(say("{}", goal.asked), (result,), under(result.conditions, (*pivot.steps, last)))
-
-
-def _hypothesis(typed: Node) -> tuple[Node, Node, int]:
-    """What is tested, its null value, and the side on which the alternative lies, or 0."""
-    match typed:
-        case Rel((target, null), ("=",)):
-            return target, null, 0
-        case Logic("vs", (Rel((target, null), (op,)), Rel(terms, (other,)))) if terms == (target, null):
-            if (op, other) in _SIDES:
-                return target, null, _SIDES[op, other]
-    raise unsolved("Beside vectors, type one equation and its alternative, as in c^T*b = 0 vs c^T*b > 0.")
+    return by_pivot(goal, lambda target, null: _Pivot(_with_unknowns(context), target, null))
 
 
 def _with_unknowns(context: Context) -> Context:
@@ -82,16 +50,16 @@ def _with_unknowns(context: Context) -> Context:
     return Context(replace(problem, goals=(Estimate(targets, tuple(map(plain, targets)), "MLE"), *problem.goals)))
 
 
-class _Pivot:
-    """The estimate's error over its standard error, or for a vector the mean square of that. It follows `law`."""
-
+class _Pivot(Pivot):
     def __init__(self, context: Context, target: Node, null: Node) -> None:
         (goal, *others), (law,) = (e for e in context.problem.goals if isinstance(e, Estimate)), context.model.laws
         self.context, self.steps, self.conditions = context, list[Step](), list[Node]()
+        if mentions(null, names(*goal.targets)):
+            target, null = target - null, ZERO
         slopes = [each for each in unknowns_of(goal) if mentions(law.parameters["mean"], names(each))]
         scales = [each for each in goal.targets if mentions(law.parameters["covariance"], names(each))]
         is_free = not any(mentions(fact, names(*slopes)) for fact in context.model.facts)
-        is_plain = not (mentions(null, names(*goal.targets)) or mentions(target - null, (*law.names, *names(*scales))))
+        is_plain = not mentions(target - null, (*law.names, *names(*scales)))
         is_estimated = goal.method == "MLE" and not others and mentions(target, names(*slopes))
         if scales[1:] or not (is_free and is_plain and is_estimated):
             raise unsolved(_ONLY)
@@ -119,17 +87,13 @@ class _Pivot:
         self._require(*existence(context, pivot), *found.conditions, units=names(*scales))
         assert isinstance(found.formula, Call)
         self.law, self.is_scalar = found.formula, shape.is_scalar
+        self.size = context.algebra.shapes.of(law.variable).rows * (count_of(law.span) if law.span else ONE)
         is_zero = context.algebra.equal(null, ZERO)
         self.statistic = self._on_data(standardised(estimate if is_zero else estimate - null))
         self.estimate, self.spread = self._on_data(estimate), self._on_data(spread)
 
-    def cdf(self, point: Node) -> Node:
-        return call("Phi", point) if self.law.name == "Normal" else call("cdf", self.law, point)
-
-    def quantile(self, chance: Node) -> Node:
-        chance = self.context.algebra.kept(chance)
-        chance = chance if (number := literal(chance)) is None else as_decimal(number)
-        return call("probit", chance) if self.law.name == "Normal" else call("quantile", self.law, chance)
+    def tidy(self, formula: Node) -> Node:
+        return self.context.algebra.tidy(formula)
 
     def _require(self, *conditions: Node, units: Sequence[str]) -> None:
         """A scale is positive, so it may be taken for 1 in a condition."""

@@ -7,12 +7,13 @@ from symbayes.algebra.matrices.impossible import is_impossible
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.notebook import Notebook
 from symbayes.derivation.result import Solution
+from symbayes.inference.testing.studentised import is_test
 from symbayes.matrices.claims import prove
 from symbayes.matrices.context import Context
 from symbayes.matrices.estimates import estimate
 from symbayes.matrices.gaussians.claims import is_about_laws, prove_of_laws
 from symbayes.matrices.gaussians.questions import conditional_of, is_conditional, normal_moment_of
-from symbayes.matrices.gaussians.testing import is_test, tested
+from symbayes.matrices.gaussians.testing import tested
 from symbayes.matrices.gradients import simplified
 from symbayes.matrices.likelihood import is_likelihood, likelihood_of
 from symbayes.matrices.questions import has_moment, moment_of
@@ -95,5 +96,9 @@ def _engines(context: Context, goal: Goal) -> Iterator[Engine]:
     if isinstance(goal, Find) and has_moment(goal.asked):
         yield partial(moment_of, context, goal)
         yield partial(normal_moment_of, context, goal)
+        from symbayes.solving.plates.ratios import by_named_law, is_plain_moment  # which takes the scalar calculus
+
+        if is_plain_moment(goal.asked):
+            yield partial(by_named_law, goal, partial(conditional_of, context))
     if isinstance(goal, Find):
         yield partial(simplified, context, goal)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from symbayes.algebra.arrays import ArrayFacts
+from symbayes.algebra.nested_sums import provably_equal_arrays
 from symbayes.derivation.builder import unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
@@ -22,6 +24,7 @@ from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import is_plainly
 from symbayes.syntax.tidying import count_of
 from symbayes.syntax.tree import (
+    ONE,
     ZERO,
     Alias,
     Call,
@@ -62,7 +65,8 @@ def by_conjugacy(problem: Problem, goal: Find, name: str) -> Solution:
     own = (each for each in elements_in(goal.asked) if each.base == name)
     typed = (model.free_ranges(each) for each in own if all(isinstance(at, Name) for at in each.indices))
     axes = next((each for each in typed if len(each) == len(model.axes[name])), model.axes[name])
-    known, checks = Conditioning(problem, goal.asked), Arrays(problem)
+    is_factor = isinstance(goal.asked, Call) and goal.asked.name == "BayesFactor"
+    known, checks = Conditioning(problem, call("Posterior", Name(name)) if is_factor else goal.asked), Arrays(problem)
     known.laws_of([name], [f"{law.name}_new" for law in known.laws if name in law.arguments])
     simplex = Simplex(known.problem, name, axes)
     if simplex.prior is None:
@@ -113,6 +117,8 @@ class _Posterior:
                 return self._row(asked, each.indices[:-1])
             case Call("Evidence", given) if {*given} == {*self.data}:
                 return self._evidence(asked)
+            case Call("BayesFactor", (Rel((self.theta, value), ("=",)),)) if not self.simplex.axes[1:]:
+                return self._bayes_factor(asked, value)
             case Call("Predictive" | "Posterior", (of,)) if (new := self._new()) and (
                 of == new or (asked.name == "Predictive" and of in self.data)
             ):
@@ -149,12 +155,31 @@ class _Posterior:
                 return Operator("E", (element(self.simplex.name, value),), given)
         return part
 
-    def _evidence(self, asked: Node) -> tuple[Result, list[Step]]:
+    def _bayes_factor(self, asked: Node, value: Node) -> tuple[Result, list[Step]]:
+        """Of the hypothesis that gives every element its value."""
+        simplex, model = self.simplex, self.simplex.model
+        if any(map(model.law_of, names(value))) or {*model.free_ranges(value)} - {simplex.along}:
+            raise unsolved("The hypothesis must give each {} a known value.", self.theta)
+        whole = equal(simplex.total(value), 1)
+        needs = [each for each in (relation(value, ">", 0), whole) if not ArrayFacts(model, self.theta).follows(each)]
+        if provably_equal_arrays(simplex.total(value), ONE, model):
+            needs = [each for each in needs if each != whole]
+        if any(is_plainly(each) is False for each in needs):
+            raise unsolved("The values of {} must be positive and add up to 1.", self.theta)
+        formula = Reduction("prod", value**simplex.count, simplex.along) / self._mean_of_powers()
+        reason = "Divide the likelihood there by its mean under the prior, which Dirichlet's integral gives."
+        step = Step(say(reason), equal(asked, formula))
+        return Result("", Status.DETERMINED, asked, formula, tuple(needs)), [*self._steps()[:-1], step]
+
+    def _mean_of_powers(self) -> Node:
+        """The evidence, without the number of orders in which the outcomes may come."""
         simplex = self.simplex
         for law in (each for each in simplex.model.laws if each not in (simplex.prior, *simplex.laws)):
             raise unsolved("The evidence would have to include {}, which symbayes cannot do here.", law.variable)
         gains = Reduction("prod", call("gamma", self.own) / call("gamma", simplex.concentration), simplex.along)
-        ratio = nested("prod", call("gamma", self.prior_total) / call("gamma", self.total) * gains, simplex.axes[:-1])
+        return nested("prod", call("gamma", self.prior_total) / call("gamma", self.total) * gains, simplex.axes[:-1])
+
+    def _evidence(self, asked: Node) -> tuple[Result, list[Step]]:
         orders = (
             nested(
                 "prod",
@@ -162,10 +187,10 @@ class _Posterior:
                 / Reduction("prod", call("factorial", law.variable), law.vector.span),
                 law.spans,
             )
-            for law in simplex.laws
+            for law in self.simplex.laws
             if law.vector and law.written.name == "Multinomial"
         )
-        formula = multiply((*orders, ratio))
+        formula = multiply((*orders, self._mean_of_powers()))
         reason = say("The evidence is the integral of that product with its constants. Dirichlet's integral gives it.")
         return Result("", Status.DETERMINED, asked, formula), [*self._steps()[:-1], Step(reason, equal(asked, formula))]
 

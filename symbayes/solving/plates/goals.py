@@ -7,18 +7,22 @@ from functools import partial
 from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step
+from symbayes.inference.testing.studentised import is_test
 from symbayes.model.plates.indices import put
 from symbayes.model.problem import Estimate, Find, Goal, Problem, Prove
 from symbayes.solving.dispatch import unsolved_goal
 from symbayes.solving.plates.claims import prove
+from symbayes.solving.plates.contrasts import by_contrast
 from symbayes.solving.plates.dirichlet import by_conjugacy, vector_in
 from symbayes.solving.plates.em import by_em
 from symbayes.solving.plates.estimates import estimate
 from symbayes.solving.plates.laws import find_law
+from symbayes.solving.plates.likelihood import find_log_likelihood, is_of_all_groups
 from symbayes.solving.plates.measures import find_measure
 from symbayes.solving.plates.moments import find_moments, is_about_sampling
 from symbayes.solving.plates.numbers import with_data
 from symbayes.solving.plates.posteriors import evidence, of_one_group
+from symbayes.solving.plates.ratios import by_named_law, is_plain_moment
 from symbayes.syntax.information import is_measure
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.relations import is_plainly
@@ -110,11 +114,17 @@ def _engines(problem: Problem, goal: Goal) -> Iterator[Engine]:
         yield partial(find_measure, problem, goal)
     if isinstance(asked, Operator) and asked.name == "Law" and not asked.given:
         yield partial(find_law, problem, goal)
+    if is_of_all_groups(asked, problem):
+        yield partial(find_log_likelihood, problem, goal)
     if is_about_sampling(asked, problem):
         yield partial(find_moments, problem, goal)
     if vector := vector_in(problem, asked):
         yield partial(by_conjugacy, problem, goal, vector)
     else:
         yield partial(evidence if isinstance(asked, Call) and asked.name == "Evidence" else of_one_group, problem, goal)
+    if is_plain_moment(asked) and is_about_sampling(asked, problem):
+        yield partial(by_named_law, goal, partial(find_law, problem))
+    if is_test(asked):
+        yield partial(by_contrast, problem, goal)
     if _questions_in(asked) not in ([], [asked]):
         yield partial(_by_parts, problem, goal)

@@ -236,8 +236,8 @@ class Averager:
 
 
 @lru_cache(maxsize=1024)
-def element_mean(function: Node, variable: Node, family: Call) -> tuple[Node, tuple[Node, ...]]:
-    """E[function] from the shared calculus, in an ordinary problem with a letter for each argument of the family."""
+def element_mean(function: Node, variable: Node, family: Call, moment: str = "E") -> tuple[Node, tuple[Node, ...]]:
+    """That moment of the function, from an ordinary problem with a letter for each argument of the family."""
     letters: dict[Node, Node] = {variable: Name("X")}
     slots = build_law(family, (variable,)).parameters
     arguments = [
@@ -246,15 +246,15 @@ def element_mean(function: Node, variable: Node, family: Call) -> tuple[Node, tu
     ]
     constants = (Name(name) for name in names(substitute(function, {variable: Name("pi")})))
     own = {variable: Name("X")} | {each: letters.setdefault(each, Name(f"c{len(letters)}")) for each in constants}
-    text = f"X ~ {plain(Call(family.name, tuple(arguments)))}\nfind E[{plain(substitute(function, own))}]"
+    text = f"X ~ {plain(Call(family.name, tuple(arguments)))}\nfind {moment}({plain(substitute(function, own))})"
     (result,) = solve(read_problem(text), in_scalars=True).results
     meanings = {letter: each for each, letter in letters.items()}
     if result.status != Status.DETERMINED or result.formula is None or has_operator(result.formula):
         # Terms of any other kind may have no mean, and yet add up to something that has one.
         is_power = function == variable or (isinstance(function, Pow) and function.base == variable)
         if result.status == Status.UNDEFINED and is_power and (literal(getattr(function, "exponent", ONE)) or 0) > 0:
-            raise undefined("{} does not exist under {}.", Operator("E", (function,)), family)
-        raise unsolved("symbayes found no value for {} under {}.", Operator("E", (function,)), family)
+            raise undefined("{} does not exist under {}.", Operator(moment, (function,)), family)
+        raise unsolved("symbayes found no value for {} under {}.", Operator(moment, (function,)), family)
     value, *conditions = (substitute(without_aliases(each), meanings) for each in (result.formula, *result.conditions))
     return value, tuple(conditions)
 

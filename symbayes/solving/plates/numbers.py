@@ -20,10 +20,12 @@ from symbayes.solving.plates.arrays import Arrays
 from symbayes.solving.plates.tables import table_of
 from symbayes.syntax.decimals import decimal
 from symbayes.syntax.printing import plain, prose_text
-from symbayes.syntax.tree import Call, Group, Indexed, Name, Node, Rel, Text
-from symbayes.syntax.walk import CONSTANTS, has_operator, literal, names
+from symbayes.syntax.tree import ZERO, Call, Group, Indexed, Name, Node, Rel, Text
+from symbayes.syntax.walk import CONSTANTS, has_operator, literal, names, rewrite
 
 _MOST_SHOWN = 400  # elements of one result in a document
+
+_OF_WHOLE_ARRAYS = ("LogLikelihood", "BayesFactor")  # one number, though their arguments have an index
 
 
 def evaluate(solved: Solved, data: Any) -> dict[str, Any]:
@@ -120,13 +122,14 @@ def _of_results(problem: Problem, solution: Solution, checks: Arrays | None = No
             raise SymbayesError(f"{result.name} has no value: it is {result.status}. {prose_text(result.reason)}")
         if result.law or not (formulas := result.bounds or tuple(filter(None, [result.formula]))) or _is_law(result):
             return None
-        axes = problem.plates.free_ranges(Group("()", (result.subject, *formulas)))
+        subject = rewrite(result.subject, lambda part: ZERO if getattr(part, "name", "") in _OF_WHOLE_ARRAYS else part)
+        axes = problem.plates.free_ranges(Group("()", (subject, *formulas)))
         try:
             for condition in result.conditions:
                 words = f"the formula for {result.name} holds only if {plain(condition)}"
                 arrays.require(
                     [condition],
-                    problem.plates.free_ranges(Group("()", (result.subject, condition))),
+                    problem.plates.free_ranges(Group("()", (subject, condition))),
                     "undefined",
                     words,
                 )

@@ -9,6 +9,7 @@ from symbayes.derivation.builder import NoAnswer, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.stages import Ordinary, Recipe
 from symbayes.derivation.step import Step
+from symbayes.inference.testing.studentised import is_test
 from symbayes.model.plates.indices import fresh_letter, fresh_name, put
 from symbayes.model.plates.model import PlateLaw, elements_in
 from symbayes.model.problem import Estimate, Find, Problem
@@ -150,7 +151,9 @@ def _of_sampling(problem: Problem, asked: Node) -> tuple[list[str], list[PlateLa
     laws = [law for law in laws if not {*level}.isdisjoint(names(*law.formulas))]
     for law in laws:
         for other in {*law.arguments}.intersection(unknowns) - {*level}:
-            raise unsolved("The groups share the unknown {}, so one group cannot be taken alone.", model.member(other))
+            advice = " A test takes normal groups by number, as in mu[1] = mu[2]." * is_test(asked)
+            reason = "The groups share the unknown {}, so one group cannot be taken alone."
+            raise unsolved(reason + advice, model.member(other))
         if law.vector or (not _is_about_likelihood(asked) and _has_random_design(law, problem, level)):
             raise unsolved("That is an average over {}, whose arguments are random too.", law.variable)
     if any(name not in level for name in wanted):

@@ -225,7 +225,8 @@ class Resolver:
         ):
             if self.scope.plates:  # where it may be a vector of probabilities
                 return tuple(items)
-            raise self.error(f"{name} is a whole sample. Type elements or a statistic, as in {name}[1].", name)
+            advice = f"Type elements or a statistic, as in {name}[1], or for a posterior's entropy H(Posterior(...))."
+            raise self.error(f"{name} is a whole sample. {advice}", name)
         return tuple(each for item in items for each in self.variable(item))
 
     def variable(self, item: Node) -> list[Node]:
