@@ -163,7 +163,7 @@ PLATE = "y[k, j] ~ Normal(mu[k], s^2) for k in 1..K, j in 1..m; "
         PLATE + "assume mu[k] <= s; estimate mu[k], s",
         PLATE + "mu[k] ~ Normal(0, 1); estimate mu[k], s",
         PLATE + "mu[k] ~ Normal(c, 1); c ~ Normal(0, 1); find E[mu[k] | y]",
-        PLATE + "find Confidence(mu[k], 95%)",
+        PLATE + "assume mu[k] >= 0; find Confidence(mu[k], 95%)",
         "x[i] ~ Categorical(p[k] for k in 1..K); assume p[1] = 2*p[2]; estimate p[k]",
         "x[t] ~ Normal(c*x[t-1], 1) for t in 2..T; estimate c; find Var(hat(c))",
     ],

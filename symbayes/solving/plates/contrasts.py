@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from symbayes.derivation.builder import unsolved
+from symbayes.derivation.builder import integrating, unsolved
 from symbayes.derivation.result import Solution
 from symbayes.derivation.step import Step
 from symbayes.inference.testing.studentised import Pivot, by_pivot
@@ -24,7 +24,8 @@ def by_contrast(problem: Problem, goal: Find) -> Solution:
     assert problem.plates is not None
     if problem.plates.free_ranges(goal.asked) and getattr(goal.asked, "name", "") != "Confidence":
         raise unsolved(_BY_NUMBER)  # it could be about each group, or about all at once
-    return by_pivot(goal, partial(_Contrast, problem))
+    with integrating(goal.asked):
+        return by_pivot(goal, partial(_Contrast, problem))
 
 
 class _Contrast(Pivot):

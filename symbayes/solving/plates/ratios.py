@@ -7,7 +7,7 @@ from symbayes.algebra.arranging import from_sympy
 from symbayes.algebra.array_formulas import shortest
 from symbayes.algebra.bridge import to_sympy
 from symbayes.algebra.factoring import factored
-from symbayes.derivation.builder import unsolved
+from symbayes.derivation.builder import integrating, unsolved
 from symbayes.derivation.result import Result, Solution, Status
 from symbayes.derivation.step import Step, under
 from symbayes.model.problem import Find
@@ -26,7 +26,8 @@ def is_plain_moment(asked: Node) -> bool:
 def by_named_law(goal: Find, find_law: Callable[[Find], Solution]) -> Solution:
     """Raises NoAnswer."""
     assert isinstance(goal.asked, Operator)
-    found = find_law(replace(goal, asked=Operator("Law", goal.asked.args)))
+    with integrating(goal.asked):
+        found = find_law(replace(goal, asked=Operator("Law", goal.asked.args)))
     (law,), x = found.results, Name("_statistic")
     if not isinstance(law.formula, Call) or (law.formula.name, len(law.formula.args)) not in _OF_RATIOS:
         raise unsolved("symbayes found no named law for {}.", goal.asked.args[0])
