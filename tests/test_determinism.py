@@ -12,12 +12,14 @@ FOLDER = Path(__file__).parents[1] / "derivations"
 EXAMS = sorted((FOLDER / "exams").glob("*.sb"))
 
 WITHOUT_THREADS = """
-import threading, symbayes
+import itertools, threading, symbayes
+from symbayes import proofs
 def refuse(_): raise RuntimeError("can't start new thread")
 threading.Thread.start = refuse
 print(symbayes.derive("x[i] ~ Poisson(l)")["l"].status)
-symbayes.LIMITS.seconds = 0.05
-print(symbayes.derive("D[i] ~ DiscreteUniform(1, 6) for i in 1..400; find P(sum(D) = 1400)")[0].reason[0])
+symbayes.LIMITS.seconds = 0.5
+proofs.prove = lambda *_: any(False for _ in itertools.count())
+print(symbayes.derive("prove Var(X) >= 0")[0].reason[0])
 """
 
 

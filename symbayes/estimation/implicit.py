@@ -11,7 +11,6 @@ from symbayes.algebra.derivatives import NotSmooth, poles
 from symbayes.algebra.derivatives import derivative as differentiated
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, sign
-from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
@@ -23,7 +22,8 @@ from symbayes.estimation.opening import show_form
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.region import is_linear
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, equal
+from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, Reduction, equal
+from symbayes.syntax.walk import walk
 
 _WORTH_MERGING = 40
 
@@ -83,7 +83,8 @@ def _rising_poles(profile: Profile) -> Iterator[Expr]:
         else:
             rising += poles(core)
     for pole in rising:
-        is_moving = not (symbols_of(pole).isdisjoint(profile.unknowns) or statistics_in(pole))
+        has_statistic = any(isinstance(part, Reduction) for part in walk(profile.context.show(pole)))
+        is_moving = not (has_statistic or symbols_of(pole).isdisjoint(profile.unknowns))
         if is_moving and pole not in falling and not sign(pole, profile.inside).nonzero:
             yield pole
 

@@ -28,7 +28,7 @@ MIXTURE = "z[i] ~ Categorical(p[k] for k in 1..K); x[i] ~ Normal(mu[z[i]], 1); a
         (GROUPS, "g,y oak,1 ash,2 Oak,3", [], 2, ["row 4, column g: 'Oak' is almost 'oak' of row 2"]),
         (BAYES, "y,x1,x2 ham,0 spam,1,0", [], 2, ["row 2, column x2"]),
         (ROWS.replace("m[k]", "m"), "north,south 1,4 2,", [], 2, ["south of y has 1 value, and row north has 2"]),
-        (MIXTURE, "x 0 1 2 20", [], 2, ["--set K="]),
+        (MIXTURE, "x 0 1 2 20", [], 2, ["data K = 1"]),
     ],
 )
 def test_a_sheet(run, model, sheet, options, status, words):

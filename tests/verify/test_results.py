@@ -118,7 +118,7 @@ def test_a_true_result_is_vouched_for_where_numbers_are_treacherous(text):
         "x[i] ~ Uniform(0, a); find Var(x[1] | max(x))",
         "x[i] ~ Normal(0, s^2); find Law(sqrt(sum((x[i] - mean(x))^2)))",
         "x[i] ~ Geometric(p); find Law(sum(x))",
-        "Z ~ Normal(0, 1); V ~ ChiSquared(k); find Law(Z/sqrt(V/k))",
+        "V ~ ChiSquared(k); Z ~ Normal(0, 1); find Law(Z/sqrt(V/k))",
     ],
 )
 def test_the_steps_to_a_law_hold(text):

@@ -109,6 +109,8 @@ def _solved(event: Expr, law: Law, space: Space) -> tuple[Node, ...]:
     (test,), x = comparisons_in(event), to_sympy(law.variable)
     if x in test.args or not event.is_Piecewise or event.args[0].cond != test or law.variables[1:]:
         return ()
+    if not mentions(law.variable, space.context.order):  # it stands in for a statistic, and means nothing to a reader
+        return ()
     slope = slope_of(gap := test.lhs - test.rhs, x)
     return (space.label("P", equal(law.variable, space.shown(x - gap / slope))),) if slope in (1, -1) else ()
 
