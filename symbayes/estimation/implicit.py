@@ -11,6 +11,7 @@ from symbayes.algebra.derivatives import NotSmooth, poles
 from symbayes.algebra.derivatives import derivative as differentiated
 from symbayes.algebra.logarithms import size
 from symbayes.algebra.signs import Fact, sign
+from symbayes.algebra.sums import statistics_in
 from symbayes.algebra.textbook import tidy
 from symbayes.derivation.result import Search
 from symbayes.derivation.step import Step
@@ -22,8 +23,7 @@ from symbayes.estimation.opening import show_form
 from symbayes.estimation.profile import Profile
 from symbayes.estimation.region import is_linear
 from symbayes.syntax.prose import say
-from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, Reduction, equal
-from symbayes.syntax.walk import walk
+from symbayes.syntax.tree import ArgMax, Derivative, Group, Node, equal
 
 _WORTH_MERGING = 40
 
@@ -77,14 +77,14 @@ def _rising_poles(profile: Profile) -> Iterator[Expr]:
         if inner.is_Piecewise:  # whose poles may lie where another case is taken
             continue
         if isinstance(inner, sympy.log):
-            rising += poles(inner.args[0] if sign(coefficient, profile.inside).nonnegative else inner)
+            if profile.context.model.sense or not isinstance(inner.args[0], sympy.gamma):  # that of a density is finite
+                rising += poles(inner.args[0] if sign(coefficient, profile.inside).nonnegative else inner)
         elif sign(coefficient * core, profile.inside).nonpositive:
             falling.update(poles(core))
         else:
             rising += poles(core)
     for pole in rising:
-        has_statistic = any(isinstance(part, Reduction) for part in walk(profile.context.show(pole)))
-        is_moving = not (has_statistic or symbols_of(pole).isdisjoint(profile.unknowns))
+        is_moving = not (statistics_in(pole) or symbols_of(pole).isdisjoint(profile.unknowns))
         if is_moving and pole not in falling and not sign(pole, profile.inside).nonzero:
             yield pole
 
