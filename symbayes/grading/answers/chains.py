@@ -1,6 +1,7 @@
 """Working on the way to an answer: steps before its conclusion, and a book's formula as a link of its chain."""
 
 import re
+from collections.abc import Iterator
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
@@ -10,20 +11,31 @@ from symbayes.syntax.reading import read
 from symbayes.syntax.vocabulary import AGGREGATES, FUNCTIONS, GREEK
 
 _EQUALS = re.compile(r"(?<![<>!:])=(?!>)")
-_NEXT_STEP = re.compile(r"[,;.]? (?:and )?(?:so|hence|thus|therefore|giving),? | ?(?:[-=]>|[→⇒⟹∴]) ?|[,;] ", re.I)
+_NEXT_STEP = re.compile(
+    r"[,;.]? (?:and )?(?:so|hence|thus|therefore|giving),? | ?(?:[-=]>|[→⇒⟹∴]) ?|[,;] |\. | and | (?=we )", re.I
+)
+_RELATION = re.compile(r"[=≈<>≤≥~]")
+_GIVEN = re.compile(r"^(?:since|because|as|here|we (?:have|know|get)(?: that)?),? ", re.I)
+_FAMILY = re.compile(r"~ ?\w+|(?<=p-)value")
 _NEXT_PART = re.compile(r"[,;.]? and |[,;.] ")
-_MORE_THAN_A_FORMULA = re.compile(r"[,;:<>≤≥≠≈~∝]|\\[lgn]eq?\b|[a-z]{2} [a-z]{2}", re.I)
+_MORE_THAN_A_FORMULA = re.compile(r"[,;:<>≤≥≠≈~∝]|\\[lgn]eq?\b|[a-z]{2} [a-z]{2}| (?:since|as|and|if|for|with) ", re.I)
 _WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{4,}")
 _SYMBOLS = re.compile("|".join((*GREEK, *FUNCTIONS, *AGGREGATES, QUANTITIES, "bar", "hat")), re.I)
 _OPERATION = re.compile(r"[-−+*/^√(]|\\frac|\\sqrt")
 
 
-def steps_in(text: str) -> tuple[tuple[str, ...], str]:
-    """The equations that come first, as in `z = 2, so p = 0.0455`, and what follows them."""
-    *steps, last = split(_NEXT_STEP, text)
-    if all(split(_EQUALS, step)[1:] and _is_in_symbols(step) for step in steps):
-        return tuple(steps), last
-    return (), text
+def steps_in(text: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each way to take steps off its start, as in `z = 2, so p = 0.0455`, with what follows. The most come first."""
+    depths, start = depths_in(text), 0
+    steps: tuple[str, ...] = ()
+    ways = []
+    for joint in (each for each in _NEXT_STEP.finditer(text) if not depths[each.start()]):
+        step, start = _GIVEN.sub("", text[start : joint.start()]), joint.end()
+        if not (split(_RELATION, step)[1:] and _is_in_symbols(_FAMILY.sub("~", step))):
+            break
+        steps += (step,)
+        ways.append((steps, text[start:]))
+    return reversed(ways)
 
 
 def parts_in(text: str) -> list[str]:

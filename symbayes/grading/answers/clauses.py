@@ -12,14 +12,17 @@ from symbayes.errors import SymbayesError
 from symbayes.grading.answers import phrases
 from symbayes.grading.answers.chains import is_foreign
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.letters import with_usual_letters, written_out
 from symbayes.grading.answers.reasons import bias_in_words, is_true
 from symbayes.grading.answers.sentences import Sentence
 from symbayes.grading.answers.shorthands import SAMPLE_VARIANCE, Definitions, is_new
+from symbayes.grading.answers.standardising import Standardising
 from symbayes.grading.verdict import Verdict
-from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds
+from symbayes.model.families.quantiles import CALLS
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, holds, rounds_to, value
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import read
-from symbayes.syntax.tree import Indexed, Name, Node, Reduction, Rel
+from symbayes.syntax.tree import Indexed, Name, Node, Reduction, Rel, Text
 from symbayes.syntax.walk import names, outermost, substitute, without_aliases
 
 _WITH_ENDS = {"<": "<=", ">": ">="}
@@ -44,6 +47,9 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
     found = judged(sentence.formula, defined)
     if found.status not in ("correct", "incorrect"):
         return found
+    is_decision = key.question == "Test" and isinstance(found.read, Text)
+    steps = (*sentence.steps, *conditions) if is_decision else sentence.steps
+    conditions = [] if is_decision else conditions
     is_settled = all(_always_holds(each, key, found.status == "correct") for each in conditions) and all(
         judged(each, ()).status == found.status for each in sentence.restatements
     )
@@ -51,11 +57,11 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
     if found.status == "incorrect" and (is_loose or any(each.status != "incorrect" for each in products)):
         return Verdict("undecided", "Its words can be read in two ways: type it in symbols.", found.read)
     if found.status == "correct":
-        is_settled &= all(_may_lead_up(each, key) for each in sentence.steps)
+        is_settled &= all(_may_lead_up(each, key) for each in steps)
         is_settled &= all(_is_limit(*each, key) for each in sentence.limits)
         is_settled &= all(bias_in_words(key) == each for each in sentence.biases)
         is_settled &= all(is_true(each, key) for each in sentence.reasons)
-    else:  # the answer may be in a clause, as in `E[X] = 3 and Var(X) = 2`
+    elif not is_decision:  # the answer may be in a clause, as in `E[X] = 3 and Var(X) = 2`
         equations = filter(_EQUATION.search, (*conditions, *sentence.steps))
         others = (*(limit for limit, _ in sentence.limits), *equations)
         is_settled &= all(judged(each.rpartition("=")[2], ()).status == "incorrect" for each in others)
@@ -73,10 +79,31 @@ def verdict(key: Key, sentence: Sentence, judged: Callable[[str, Definitions], V
 
 def _may_lead_up(step: str, key: Key) -> bool:
     """A step gives a value to a letter of the student's own, such as z, or else holds at the estimate."""
+    if "~" in step:
+        return bool(is_true(step, key))
+    if (spelt := written_out(with_usual_letters(step, key), key)) != step and key.result.number is not None:
+        return holds_on_data(spelt, key)
     left, _, right = step.partition("=")
-    if len(left.strip()) == 1 and is_foreign(left, key):
+    if left.strip() in ("z", "Z") and (standard := Standardising.of(key)):
+        scores = (plain(sign * standard.score(each)) for each in standard.bounds for sign in (1, -1))
+        return any(holds_on_data(f"{each} = {right}", key) for each in scores)
+    if len(left.strip()) == 1 and right and is_foreign(left, key):
         return not _EQUATION.search(right) or _always_holds(right, key, False)
-    return _always_holds(step, key, False, key.estimators if key.is_estimate else {})
+    return _always_holds(step, key, False, key.estimators if key.is_estimate else {}) or holds_on_data(step, key)
+
+
+def holds_on_data(chain: str, key: Key) -> bool:
+    """An equation need hold only to the digits that it shows."""
+    with suppress(SymbayesError, Undefined, Unevaluable):
+        stated, env = (
+            key.in_summaries(key.spelt_out(read(chain, key.scope))),
+            Environment(key.problem.data, calls=CALLS),
+        )
+        return isinstance(stated, Rel) and all(
+            holds(link, env) or (link.ops[0] in "=≈" and rounds_to(value(link.terms[0], env), link.terms[1], 2))
+            for link in stated.links()
+        )
+    return False
 
 
 def _in_symbols(text: str, key: Key) -> str:

@@ -6,7 +6,18 @@ from itertools import islice
 
 from symbayes.errors import SymbayesError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.vocabulary import ABOUT, COPULAS, DOUBTS, LINKS, METHOD, PLAIN, TENDS, nouns
+from symbayes.grading.answers.vocabulary import (
+    ABOUT,
+    COPULAS,
+    DOUBTS,
+    LINKS,
+    METHOD,
+    NULL,
+    P_VALUE,
+    PLAIN,
+    TENDS,
+    nouns,
+)
 from symbayes.grading.brackets import depths_in
 from symbayes.model.families.catalogue import SPELLINGS
 from symbayes.syntax.reading import read
@@ -32,9 +43,9 @@ _COPULA = re.compile(rf" {COPULAS}\b|(?<![<>!])=|[:≈~]|\\approx|\\sim\b| (?:gi
 # An event that is told in words cannot be checked, and neither can `P(at least one)`.
 _EVENT_IN_WORDS = re.compile(r"(?:\b(?:probability|chance) (?:that|of|the)|^of)(?: (?:(?-i:[aI])|[a-z']{2,})\b)+", re.I)
 _NOT_THE_EVENT = re.compile(r"complement|opposite|fail|without|other|rest|remain|(?:least|most|that|this|it)$", re.I)
+_IN_FACT = re.compile(r"(?<=is )actually|actually(?= (?:ha[sd]|have|is|are|was)\b)")  # which corrects nothing
 _SIDES = {">": "at least|more", "<": "at most|fewer|less", "=": "exactly"}
-_NULL = r"(?:the )?(?:null(?: hypothesis)?|H_?\{?[0₀o]\}?)"
-_REJECT = rf"(?:(?:we )?(?:reject|rej\.?|refuse)(?: {_NULL})?|{_NULL} is rejected)"
+_REJECT = rf"(?:(?:we )?(?:reject|rej\.?|refuse)(?: {NULL})?|{NULL} is rejected)"
 _IF = r"(?:(?:if and only if|iff?|when(?:ever)?|where|for|in case(?: that)?)\b:?|⇔|\\iff)"
 _INEQUALITY = r".*(?:[<>≤≥]|\\[lg]e).*?"
 _SET = rf"(?:\\left)?\\?\{{(?:[^:<>]{{1,20}}:)?({_INEQUALITY})(?:\\right)?\\?\}}"
@@ -50,7 +61,7 @@ _FRAMES = {
     "Posterior": {r" ?(?:\||\\mid\b| given )[^~=∝()]*?(?= ?(?:~|∼|\\sim\b)| (?:is|follows|has) )": ""},
 }
 _DERIVATIVE = re.compile(r"[fgy]['’′](?:\((\w+)\))?|d[fgy]?/d(\w+)")
-_CUSTOMARY = {"LogLikelihood": r"\\?(?:log|ln) ?(?:L|\(L\))", "PValue": r"[pP](?:[-._ ]?val(?:ue)?)?"}
+_CUSTOMARY = {"LogLikelihood": r"\\?(?:log|ln) ?(?:L|\(L\))", "PValue": P_VALUE}
 _LOWER_BOUNDS = {
     "CRLB": re.compile(r"^Var(?:iance)?\b[^=≥>]*(?:>=|≥|\\geq?)", re.I),
     "SampleSize": re.compile(r"^(?:(?:we|you) need )?(?:at least |n ?(?:>=|≥|\\geq?))?", re.I),
@@ -115,6 +126,8 @@ def _is_customary(label: str, key: Key) -> bool:
     if isinstance(key.subject, Derivative):
         found, own = _DERIVATIVE.fullmatch(label), (None, *names(key.subject.variable))
         return bool(key.subject.order == 1 and found and (found[1] or found[2]) in own)
+    if key.question == "P" and label in ("P", "Pr", "p"):
+        return {"p", "P"}.isdisjoint(key.scope.names) and not key.shape
     return bool(key.question in _CUSTOMARY and re.fullmatch(_CUSTOMARY[key.question], label))
 
 
@@ -132,7 +145,7 @@ def without_event(text: str, key: Key) -> str:
     """Without a probability's event, where it is told in words and none of them denies it."""
     if key.question != "P" or not (event := _EVENT_IN_WORDS.search(text)):
         return text
-    is_denied = DOUBTS.search(event[0]) or _NOT_THE_EVENT.search(event[0])
+    is_denied = DOUBTS.search(_IN_FACT.sub("", event[0])) or _NOT_THE_EVENT.search(event[0])
     signs = {op[0] for part in walk(key.subject) if isinstance(part, Rel) for op in part.ops}
     is_reversed = any(re.search(words, event[0]) and sign not in signs for sign, words in _SIDES.items())
     has_a_name = {*key.scope.names} & {*event[0].split()}

@@ -6,14 +6,17 @@ from contextlib import suppress
 
 from symbayes.derivation.result import Result
 from symbayes.errors import SymbayesError
+from symbayes.grading.answers import conclusions
+from symbayes.grading.answers.claims import claim_in
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.laws import verdict as law_verdict
 from symbayes.grading.answers.vocabulary import ABOUT, NAMED_METHOD, SLOT_WORDS
 from symbayes.model.families.law import Law
 from symbayes.model.problem import Estimate, Find
-from symbayes.syntax.evaluation import Environment, Undefined, real, rounds_to, value
+from symbayes.syntax.evaluation import Environment, Undefined, Unevaluable, real, rounds_to, value
 from symbayes.syntax.evaluation.evaluator import at
-from symbayes.syntax.reading import read
-from symbayes.syntax.tree import ZERO, Call, Derivative, Node, Operator, call
+from symbayes.syntax.reading import Forks, read
+from symbayes.syntax.tree import ZERO, Add, Call, Derivative, Node, Operator, Reduction, call
 from symbayes.syntax.walk import literal, mentions, names
 
 _FLAT = 1e-8
@@ -38,15 +41,18 @@ _BIASES = {"under": -1, "negative": -1, "over": 1, "positive": 1, "zero": 0, "0"
 
 def is_true(reason: str, key: Key) -> bool | None:
     """None if it is not of a kind that can be checked."""
+    if conclusions.is_decision(_bare(reason)):
+        return conclusions.is_right(_bare(reason), key)
     for pattern, test in _KINDS.items():
         if found := re.fullmatch(pattern, _bare(reason), re.I):
-            with suppress(SymbayesError, Undefined):
+            with suppress(SymbayesError, Undefined, Unevaluable):
                 return test(found, key)
     return None
 
 
 def is_checkable(claim: str) -> bool:
-    return any(re.fullmatch(pattern, _bare(claim), re.I) for pattern in _KINDS)
+    claim = _bare(claim)
+    return conclusions.is_decision(claim) or any(re.fullmatch(pattern, claim, re.I) for pattern in _KINDS)
 
 
 def _bare(claim: str) -> str:
@@ -96,8 +102,8 @@ def _at_the_estimate(env: Environment, key: Key) -> Environment:
 
 
 def _is_known(found: re.Match[str], key: Key) -> bool | None:
-    laws, word = key.problem.model.observations if key.problem.model else (), found["what"].lower()
-    slots = [each for law in laws for slot, each in law.parameters.items() if word in (slot, SLOT_WORDS.get(slot))]
+    observed, word = key.problem.model.observations if key.problem.model else (), found["what"].lower()
+    slots = [each for law in observed for slot, each in law.parameters.items() if word in (slot, SLOT_WORDS.get(slot))]
     what = slots[0] if len(slots) == 1 else read(found["what"], key.scope)
     if found["value"]:
         return None if literal(what) is None else literal(what) == literal(read(found["value"]))
@@ -129,12 +135,26 @@ def _are_unrelated(laws: Iterable[Law], key: Key) -> bool | None:
     return is_plain or None
 
 
-def _is_decided(found: re.Match[str], key: Key) -> bool | None:
-    """What a p-value says of the null hypothesis, at the usual level unless another is named."""
-    if key.question != "PValue" or key.result.number is None:
+def _is_the_posterior(found: re.Match[str], key: Key) -> bool | None:
+    priors = key.problem.model.priors if key.problem.model else ()
+    if len(priors) != 1 or (found["of"] and (read(found["of"], key.scope),) != priors[0].variables):
         return None
-    is_rejected = real(value(key.number, Environment({}))) < float(found["level"] or 5) / 100
-    return bool(is_rejected) != bool(found["not"])
+    if not (own := key.beside(Call("Posterior", priors[0].variables))) or own.result.formula is None:
+        return None
+    law = own.spelt_out(claim_in(found["law"], own, Forks()).read)
+    return law_verdict(own, law, False).status == "correct" or None
+
+
+def _is_closed_under_sums(found: re.Match[str], key: Key) -> bool | None:
+    """That the problem's laws are of the family named, and so is the law of their sum."""
+    if not (key.result.law and key.result.law.written and key.problem.laws):
+        return None
+    if not isinstance(key.problem.defined(key.variable), Add | Reduction):
+        return None
+    said = filter(None, (found["family"], found["again"]))
+    families = {each.written.name.lower() for each in (*key.problem.laws, key.result.law)}
+    is_one = len({*families, *(each.lower().removesuffix("s") for each in said)}) == 1
+    return _are_unrelated(key.problem.laws, key) if is_one else None
 
 
 def _is_about(found: re.Match[str], key: Key) -> bool | None:
@@ -156,6 +176,8 @@ def _has_bias(found: re.Match[str], key: Key) -> bool | None:
 
 def _has_sign_of_bias(found: re.Match[str], key: Key) -> bool | None:
     if (bias := _bias(key)) is None:
+        return None
+    if found["what"] and names(read(found["what"], key.scope)) != names(key.target):
         return None
     sign = _BIASES[(found["way"] or found["sign"]).lower()]
     if not sign or bias == ZERO:
@@ -187,13 +209,15 @@ _KINDS: dict[str, Callable[[re.Match[str], Key], bool | None]] = {
     r"(?P<first>\w+) and (?P<second>\w+) are (?:mutually )?(?P<how>independent|exclusive|disjoint)": _are_related,
     r"(?:it|this|that) (?P<way>max|min)imi[sz]es the (?:log[- ]?)?(?P<what>likelihood|posterior)": _is_the_best,
     r"(?:(?:it|this|that) is |it['’]s )?an? (?P<way>max|min)(?:imum)?": _is_the_best,
-    r"(?:we )?(?P<not>(?:do not|don['’]t|cannot|fail to|not) )?"
-    r"(?:reject(?: H_?[0₀]| the null(?: hypothesis)?)?|significant)"
-    r"(?: at (?:the )?(?P<level>\d+(?:\.\d+)?) ?%(?: level)?)?": _is_decided,
+    r"(?:posterior(?: distribution)?|(?P<of>\S+?) ?\| ?\w+)(?: is(?: an?)? | ?~ ?)"
+    r"(?P<law>\w+\(.+\))": _is_the_posterior,
+    r"(?:an? )?(?:sums? of )?(?:two )?independent (?P<family>\w+)(?: (?:random )?variables)?"
+    r" (?:add(?: up)?|(?:is|are) (?:also |again |still )?(?:an? )?(?P<again>\w+))": _is_closed_under_sums,
     rf"{ABOUT} (?P<number>[\d.]+ ?%?)": _is_about,
     r"for (?:all|any|every) (?:real )?(?P<name>\w+)": _holds_throughout,
     r"(?:it|this|estimator|mle) is (?P<bias>(?:un)?biased)": _has_bias,
-    r"(?:(?:it|this|estimator|mle) )?(?P<way>under|over)-?estimates(?: a bit| slightly)?"
+    r"(?:(?:it|this|estimator|mle) )?(?P<way>under|over)-?estimates"
+    r"(?: (?:the )?(?:parameter|true value)| (?P<what>(?!slightly)\S+))?(?: on average| a bit| slightly)?"
     r"|bias is (?P<sign>negative|positive|zero|0)": _has_sign_of_bias,
     r"it is (?:also )?the (?:(?P<moments>(?:method of )?moments?|mom)|maximum likelihood|mle?)"
     r"(?: estimat\w+)?": _is_by_method,

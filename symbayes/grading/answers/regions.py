@@ -1,7 +1,6 @@
 """Answers about a test: its rejection region in any form, or the decision on the problem's data."""
 
 import math
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -9,35 +8,30 @@ from functools import lru_cache
 from itertools import cycle, islice, product
 
 from symbayes.derivation.result import Status
+from symbayes.grading.answers import conclusions
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.letters import hypotheses
 from symbayes.grading.answers.numbers import decimals, nudged, significant_digits
 from symbayes.grading.answers.reference import witness
 from symbayes.grading.verdict import Verdict
 from symbayes.model.trials import trials
 from symbayes.syntax.evaluation import Environment, Undefined, Value, holds
 from symbayes.syntax.tree import Call, Logic, Node, Reduction, Rel, Text, relation
-from symbayes.syntax.walk import mentions, names, rewrite, walk, without_aliases
+from symbayes.syntax.walk import literal, mentions, names, rewrite, walk, without_aliases
 
-_NULL = r"( (the )?(null( hypothesis)?|h_?\{?[0₀o]\}?|it))?"
-_NULL += r"( at (the |alpha ?= ?|α ?= ?)?[\d.]+ ?%?( significance)?( level)?)?"
-_DECISIONS = {
-    "reject": rf"((we )?reject(ed)?{_NULL}|(h_?[0₀]|the null( hypothesis)?) is rejected|significant)",
-    "do not reject": rf"((we )?((do not|don't|cannot|can't|fail to|fails to|not) reject(ed)?|retain|accept){_NULL}"
-    r"|(h_?[0₀]|the null( hypothesis)?) is not rejected|not significant)",
-}
 _SETTINGS, _DRAWS, _PAIRS, _HALVINGS = 3, 3, 4, 26
 _SCALES = tuple(map(Fraction, ("1", "0", "1/10", "10")))
 
 
 def decision_verdict(key: Key, text: str) -> Verdict | None:
     """None unless the text is a decision in words."""
-    phrase = " ".join(text.replace("’", "'").replace("$", "").casefold().rstrip(".").split())
-    said = next((decision for decision, pattern in _DECISIONS.items() if re.fullmatch(pattern, phrase)), None)
-    if said is None:
+    if not conclusions.is_decision(phrase := " ".join(text.replace("$", "").rstrip(".").split())):
         return None
     if key.result.number is None:
         return Verdict("undecided", "There are no data to decide on. Give the rejection region.", Text(text))
-    if key.result.number == Text(said):
+    if (is_right := conclusions.is_right(phrase, key)) is None:
+        return Verdict("undecided", "It may be about another level, or another alternative.", Text(text))
+    if is_right:
         return Verdict("correct", "Correct.", Text(text), proved=True)
     return Verdict("incorrect", "Compare the statistic with its critical value again.", Text(text), proved=True)
 
@@ -46,6 +40,8 @@ def region_verdict(key: Key, answer: Node) -> Verdict:
     """The two regions must agree on trials, and just inside and just outside the true one."""
     if not isinstance(answer, Rel | Logic) or key.result.status == Status.IMPLICIT:
         return Verdict("undecided", "It could not be compared with the rejection region.")
+    if isinstance(answer, Rel) and answer.ops[0][0] in "<>" and {*answer.ops[1:]} & {"=", "≈"}:
+        return _with_its_bound_worked_out(key, answer)
     answer, truth = key.spelt_out(answer), without_aliases(key.truth)
     if mentions(answer, key.unknowns):
         return Verdict("incorrect", "A rejection region cannot depend on an unknown.", mistake="uses-unknown")
@@ -68,6 +64,14 @@ def region_verdict(key: Key, answer: Node) -> Verdict:
     if len(seen) < 2 + _has_two_tails(truth) or any(significant_digits(each) < 2 for each in rounded):
         return Verdict("undecided", "It could be neither shown right nor shown wrong.")
     return Verdict("correct", "Correct.")
+
+
+def _with_its_bound_worked_out(key: Key, chain: Rel) -> Verdict:
+    """As in `xbar > 10 + 1.645 = 11.645`, where every form of the bound must get the same verdict."""
+    verdicts = [region_verdict(key, Rel((chain.terms[0], bound), chain.ops[:1])) for bound in chain.terms[1:]]
+    if {*chain.ops[1:]} <= {"=", "≈"} and len({each.status for each in verdicts}) == 1:
+        return verdicts[-1]
+    return Verdict("undecided", "Its links do not all give the same region.")
 
 
 def _may_have_numbers_in(key: Key, answer: Node, truth: Node) -> bool:
@@ -130,6 +134,8 @@ def _spread(key: Key, env: Environment, constants: dict[str, Value]) -> Iterator
     assert model is not None
     stated = (*(each.value for each in key.stated_numbers), *constants.values())
     sizes = sorted({abs(each) for each in stated if isinstance(each, Fraction)} | {Fraction(1)})[-3:]
+    tested = (literal(each.terms[1]) for each in hypotheses(key))
+    sizes += sorted({abs(each) for each in tested if each} - {*sizes})
     shifts = (Fraction(0), *(times * each for each in sizes for times in (1, -1, 3, -3, 100, -100)))
     counts = {name for law in model.observations if law.discrete for name in law.names}
     for name, scale, shift in product(model.observed, _SCALES, shifts):

@@ -6,8 +6,9 @@ The sentence is taken apart by its words alone, before anything is compared with
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from symbayes.grading.answers import phrases
+from symbayes.grading.answers import conclusions, phrases
 from symbayes.grading.answers.chains import parts_in, steps_in, without_quoted
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.lead_ins import (
@@ -66,10 +67,11 @@ _BIAS = re.compile(r"(?:(?:so|which|and|hence|note|that|this|it|it['’]s|is|the
 _BACKSLASH = re.compile(r"(?<!\\) \\ (?!\\)")  # a difference of sets or a division, and not TeX's space
 _LAST_BRACKETS = re.compile(r" \\left\(([^()]*)\\right\)$")
 _ASIDE = re.compile(r" \(([a-zA-Z' -]+)!?\)(?= [a-z]{2})")
+_AGAINST_A_LEVEL = re.compile(r"(?<=\d) ?([<>] ?0?\.\d+)(?![\d)])")
 _LET = re.compile(r"^let (.+?)(?:[,;.]| then\b)(?: then\b)? (.+)", re.I)
 _STATISTIC = re.compile(r"[a-z]+\(\w+\)")
 _TERM = r"\(?[\w.]+(?:\(\w+\))?\)?"
-_NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?[+*/^] ?{_TERM})?")
+_NEEDS_NO_BRACKETS = re.compile(rf"(?:[^=]+= ?)?{_TERM}(?: ?(?:[+*/^≤≥]|[<>]=?) ?{_TERM})?")
 _CLAUSE_START = re.compile(
     r" ?(?:<--?|←|\\leftarrow\b|—) ?|(?:[,;]|\.(?= )) ?| |(?=->|→|\\to\b)|(?=\()|(?<=\d)(?=/?[a-z]{2,}$)"
 )
@@ -98,14 +100,19 @@ def sentences_in(text: str, key: Key) -> Iterator[Sentence]:
     plain = with_plain_words(", ".join(filter(str.strip, text.splitlines()))).replace("$", "")
     plain = _LET.sub(r"\2 where \1", _LAST_BRACKETS.sub(r" (\1)", plain))
     plain = phrases.with_plain_notation(plain, key)
+    plain = _AGAINST_A_LEVEL.sub(r", \1", plain) if key.question == "PValue" else plain
     plain = _ASIDE.sub(lambda aside: "" if _is_aside(aside[1], key) else aside[0], plain)
     if key.solved.results[1:] and (own := _own_part(plain, key)):
         yield from _with_ever_more_clauses(Sentence(own), key)
-    steps, conclusion = steps_in(plain)
-    if steps and has_own_label(conclusion, key):
+    ways = (way for way in steps_in(plain) if has_own_label(way[1], key) or _decides(way[1], key))
+    for steps, conclusion in islice(ways, 1):
         yield from _with_ever_more_clauses(Sentence(conclusion, steps=steps), key)
         yield from _with_ever_more_clauses(Sentence(conclusion, relations=steps), key)  # they may define its letters
     yield from _with_ever_more_clauses(Sentence(plain), key)
+
+
+def _decides(text: str, key: Key) -> bool:
+    return key.question == "Test" and conclusions.is_decision(text)
 
 
 def _is_aside(words: str, key: Key) -> bool:
@@ -207,6 +214,8 @@ def _with_clause(sentence: Sentence, clause: str, is_set_off: bool, key: Key) ->
         return replace(sentence, reasons=(*sentence.reasons, f"it is {also[1]}"))
     if _is_unit(clause, sentence, key):
         return replace(sentence, is_loose=True)
+    if key.question == "Test" and re.match("(?:if|when|or) (?!equiv)", clause):  # it is part of the region
+        return None
     if (again := _AGAIN.fullmatch(clause)) and (is_set_off or again["opening"]) and " is " not in again["formula"]:
         formula, reasons = after_lead_in(phrases.with_statistics(again["formula"], key), key)
         return replace(

@@ -7,6 +7,9 @@ from symbayes.errors import TextError
 from symbayes.grading.answers.claims import Claim, claim_in
 from symbayes.grading.answers.densities import law_claim
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.letters import letters_in, pivot, with_usual_letters
+from symbayes.grading.answers.vocabulary import TESTS
+from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Forks, Scope, read
 from symbayes.syntax.tree import TWO, Call, Name, Node, Pow, call
 from symbayes.syntax.walk import mentions, names, rewrite, substitute
@@ -25,6 +28,8 @@ def claim_with(defined: Definitions, text: str, key: Key, forks: Forks) -> Claim
         try:
             return claim_of(text, key, forks)
         except TextError:
+            if (spelt := _with_the_statistic(text, key, forks)) != text:
+                return claim_of(spelt, key, forks)
             if not (_is_normal_sample(key) and _LONE_S.search(text)):
                 raise
     if _is_normal_sample(key) and (letter := _LONE_S.search(text)) and not {"s", "S"} & {*own, *key.scope.names}:
@@ -43,6 +48,19 @@ def claim_with(defined: Definitions, text: str, key: Key, forks: Forks) -> Claim
     if mentions(whole, names(*given)):
         raise TextError("its definitions go round in a circle.", text, 0)
     return replace(claim, read=rewrite(whole, _without_squared_root))
+
+
+def _with_the_statistic(text: str, key: Key, forks: Forks) -> str:
+    """The Z of a region such as `|Z| > 1.96`, or of a p-value such as `2 P(Z > 2)`."""
+    if key.question not in TESTS or not (own := pivot(key)) or own[0] not in (letters := letters_in(key)):
+        return text
+    spelt = with_usual_letters(text, key)
+    if key.question == "PValue":
+        return spelt if "Phi(" in spelt or "cdf(" in spelt else text
+    if re.search(r"(?<![<>])=|≈", text) or not re.search(rf"\b{own[0]}\b", spelt):  # then it is the observed value
+        return text
+    is_mirrored = len(key.scope.samples) > 1 and forks.turns(text, 0, f"say what {own[0]} stands for")
+    return re.sub(rf"\b{own[0]}\b", f"({'-' * is_mirrored}({plain(letters[own[0]])}))", spelt)
 
 
 def is_new(left: str, key: Key) -> bool:

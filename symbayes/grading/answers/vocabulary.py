@@ -19,6 +19,12 @@ TENDS = (
     r"(?:\\xrightarrow(?:\[[^]]*\])?\{(?:[^{}]|\{[^{}]*\})*\}|\\(?:overset|stackrel)\{(?:[^{}]|\{[^{}]*\})*\}\{\\\w+\}"
     r"|(?:-+>|[→⟶⇝]|\\(?:to|(?:long)?rightarrow|rightsquigarrow)\b)(?:[_^]?\{?[dp]\b\}?(?= )|[ᵖᵈ])?)"
 )
+NULL = r"(?:the )?(?:null(?: hypothesis)?|H_?\{?[0₀o]\}?)"
+P_VALUE = r"[pP](?:[-._ ]?val(?:ue)?)?"
+TO_ZERO = (
+    r"(?:set|put|equat|solv)\w*(?: (?:it|this|that|the|derivative|score))*"
+    r" ?(?:=|(?:equal )?to|equal) ?(?:0|zero)(?![\w.])"
+)
 # What may stand right before the formula.
 LINKS = "|".join(
     (
@@ -81,7 +87,10 @@ _LISTED = rf"(?:{_NAMED}|{_METHODS})(?:[- ](?:{_KINDS}|{_METHODS}))*(?<! a)(?<! 
 NAMED_METHOD = rf"(?:{_LISTED}|{_DONE}|{_AUTHORS})"
 METHOD = rf"(?:by|using|from|via|according to) {NAMED_METHOD}"
 # Set off from the formula, a method needs no `by`.
-BARE_METHOD = rf"{_NAMED}|{_DOING}(?: up| down| off)?(?: {METHOD})?(?: twice)?|conjugate prior|conjugacy|W?LLN|CLT"
+BARE_METHOD = (
+    rf"{_NAMED}|{_DOING}(?: up| down| off)?(?: {METHOD})?(?: twice)?|conjugate prior|conjugacy|W?LLN|CLT"
+    rf"|(?:by |from |after )?{TO_ZERO}(?: and solv(?:e|ing))?"
+)
 # A gloss says what is counted or compared. None of its words changes a value or names another quantity.
 COUNTED = _either(
     "successes failures trials attempts tosses flips throws rolls draws heads tails events arrivals observations "
@@ -101,6 +110,7 @@ SLOT_WORDS = {
 
 _ESTIMATES = "estimate estimates estimator estimators point"
 INTERVALS = ("Confidence", "WaldInterval", "Credible")
+TESTS = ("Test", "PValue")
 _INTERVALS = r"interval ci level confident (?<=%\s)sure (?<=%\s)certain"
 _BY_METHOD = {
     "MLE": r"mle mles ml m\.l\.e\.? maximum max max(?:imum)?[-\s]likelihood",

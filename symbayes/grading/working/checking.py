@@ -14,14 +14,16 @@ from symbayes.grading.answers.claims import Claim
 from symbayes.grading.answers.key import Key, key_for
 from symbayes.grading.answers.laws import is_family
 from symbayes.grading.answers.lead_ins import has_own_label
+from symbayes.grading.answers.letters import pivot, written_out
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.reasons import is_true
-from symbayes.grading.answers.vocabulary import INTERVALS, nouns
+from symbayes.grading.answers.vocabulary import INTERVALS, TESTS, nouns
 from symbayes.grading.guard import guarded
 from symbayes.grading.readings import doubt
 from symbayes.grading.targets import chosen
 from symbayes.grading.verdict import MISSING, Verdict
-from symbayes.grading.working.context import WorkingContext
+from symbayes.grading.working import testing
+from symbayes.grading.working.context import WorkingContext, is_inequality
 from symbayes.grading.working.goals import as_an_answer, is_reached, shows_working, solved_for
 from symbayes.grading.working.judging import has_meaning, judge
 from symbayes.grading.working.lines import WrittenLine, lines_in
@@ -35,7 +37,7 @@ from symbayes.syntax.evaluation import Unevaluable, as_node
 from symbayes.syntax.printing import plain
 from symbayes.syntax.reading import Forks
 from symbayes.syntax.tree import Alias, Node, Rel
-from symbayes.syntax.walk import is_hat, mentions, names, walk, without_aliases
+from symbayes.syntax.walk import has_operator, is_hat, mentions, names, walk, without_aliases
 from symbayes.verify import Finding
 from symbayes.verify import check as check_claim
 
@@ -47,7 +49,7 @@ T = TypeVar("T")
 _MOST_LINES = 200
 _PROBABILITY = re.compile(r"\bPr?\b")
 _BECAUSE = re.compile(r"\b(?:because|since) (.+?)(?:[,;.]|\)?$)", re.I)
-_INTERVAL = re.compile(r"±|\\pm\b|(?<![\w)])[(\[][^()]*(?:;|, )[^()]*[)\]]$")
+_INTERVAL = re.compile(r"±|\\pm\b|(?<![\w)])[(\[][^()]*(?:;|, )[^()]*[)\]]$|^[-−\d.]+ ?[<≤]=? ?\S+ ?[<≤]=? ?[-−\d.]+$")
 _P_VALUE = re.compile(r"p(?:[-_ ]?val(?:ue)?)? ?[=≈]", re.I)
 _MLE = re.compile(r"ML(?![a-z])|mle")
 
@@ -118,6 +120,10 @@ def _with_errors_explained(subject: str, work: Callable[[], T]) -> T | Verdict:
         return Verdict("undecided", f"{subject} could not be checked: {cause}.")
 
 
+def _last_link(line: WrittenLine) -> WrittenLine:
+    return replace(line, text=re.split("[=≈]", line.text)[-1])
+
+
 class _Marking:
     """Each method gives the verdict, or None to go on."""
 
@@ -141,8 +147,10 @@ class _Marking:
 
     def line(self, line: WrittenLine) -> Verdict | None:
         """A line that is wrong as it was read is tried under its other readings."""
+        if line.role:
+            return self._about_the_test(line.role, line)
         last, glossary, subject = self.reader.last, self.reader.glossary, f"Line {line.number}"
-        following = self.lines[self.lines.index(line) + 1 :]
+        following = [each for each in self.lines[self.lines.index(line) + 1 :] if not each.role]
 
         def marked(text: str, forks: Forks) -> Verdict | None:
             self.reader.last, glossary.scope = last, replace(glossary.scope, forks=forks)
@@ -159,6 +167,17 @@ class _Marking:
             return verdict
         cause = doubt(line.text, forks, may_hold, glossary.scope, self.flattened)
         return Verdict("undecided", f"{subject} {cause}", verdict.read) if cause else verdict
+
+    def _about_the_test(self, role: testing.Role, line: WrittenLine) -> Verdict | None:
+        key, self.reader.last = self.keys[0], None
+        verdict = testing.verdict(role, line.text, key)
+        if verdict.status == "correct":
+            self.answered.update([key] * testing.is_the_answer(role, line.text, key))
+            return None
+        feedback = f"Line {line.number}: {verdict.feedback}"
+        if verdict.status == "incorrect" and not self.keys[1:]:
+            return replace(verdict, feedback=feedback, first_error=line.number)
+        return Verdict("undecided", feedback, verdict.read)
 
     def _is_well_founded(self, line: WrittenLine) -> bool:
         """An equation that is given as a reason must hold. A reason in words must not be one that is shown false."""
@@ -240,10 +259,16 @@ class _Marking:
         if isinstance(self.keys[0].goal, Prove) or len(self.keys) > 1:
             return None if line.is_in_words else Verdict("undecided", f"Line {line.number} claims nothing.")
         key = self.keys[0]
+        spelt = self._written_out(line) if self._gives_the_answer(line) else line
+        if spelt != line and self._as_an_answer(spelt).status == "correct":
+            self.answered.update([key] * (self._as_an_answer(_last_link(line)).status == "correct"))
+            return None
         verdict = self._as_an_answer(line)
         if verdict.status == "correct":
             self.answered.add(key)
             return None
+        if verdict.status == "incorrect" and key.question == "PValue" and self._ending() == "correct":
+            return Verdict("undecided", f"Line {line.number} is not the p-value, but may be a step towards it.")
         is_named = re.search(rf"\b{nouns(key)} is ", line.text, re.I) and has_own_label(line.text, key)
         is_no_step = key.result.best or is_named or self._gives_the_answer(line)
         if verdict.status == "incorrect" and (is_no_step or self._is_a_new_law(verdict.read)):
@@ -251,6 +276,40 @@ class _Marking:
         if line.is_in_words and verdict.status != "incorrect":
             return None
         return Verdict("undecided", f"Line {line.number} is not the answer, and is not said to equal anything.")
+
+    def _written_out(self, line: WrittenLine) -> WrittenLine:
+        """As for `xbar ± z se`, which is right but is not yet the answer."""
+        is_redefined = not self.reader.glossary.borrowed.isdisjoint(self.reader.glossary.parameters)
+        return line if is_redefined else replace(line, text=written_out(line.text, self.keys[0]))
+
+    def _ending(self) -> str:
+        """The status of the answer at which the working ends."""
+        key = self.keys[0]
+        for line in reversed(self.lines):
+            if line.role and testing.is_the_answer(line.role, line.text, key):
+                return testing.verdict(line.role, line.text, key).status
+            is_compared = re.search("[<>]", line.text) and not key.result.bounds
+            if not (line.role or line.is_in_words or key.question == "Test" or is_compared):
+                return self._as_an_answer(_last_link(line) if not key.result.bounds else line).status
+        return "undecided"
+
+    def _is_meant_as_usual(self, letters: set[str], line: WrittenLine) -> bool:
+        """Whether borrowed letters have no other likely meaning, in working that also ends at a wrong answer."""
+        key = self.keys[0]
+        if key.question == "Median":  # m may also be a rate or a mean, but then it is not solved for
+            is_plain = not line.text.startswith("m") and bool(re.match("m ?[=≈]", self.lines[-1].text))
+        else:
+            is_worked = bool(re.search(r"[=≈].*/", line.text))  # a bare `z = 1.96` in a test may be the critical value
+            firm = {"se", "margin", "lower", "upper", "df"}
+            firm |= {"critical", *(pivot(key) or "")[:1]} if key.result.bounds else {"z", "t"} if is_worked else set()
+            is_plain = letters <= firm and [law.written.name for law in key.problem.symbols.laws] == ["Normal"]
+            is_plain &= bool(key.result.bounds) or not self._holds_in_size(line)
+        return is_plain and not self.keys[1:] and self._ending() == "incorrect"
+
+    def _holds_in_size(self, line: WrittenLine) -> bool:
+        """A statistic may be taken the other way round."""
+        statement = self.reader.statement(replace(line, text=re.sub(r"^[zt](?= ?[=≈])", r"-\g<0>", line.text)))
+        return statement is None or not judge(statement, self.context)
 
     def _as_an_answer(self, line: WrittenLine) -> Verdict:
         """With the meaning of each letter in it that an earlier line defines."""
@@ -273,14 +332,24 @@ class _Marking:
         is_asked = self.keys[0].question in ("Posterior", "Law")
         return bool(is_asked and law and is_family(law) and all(each.written != law for each in self.problem.laws))
 
+    def _may_be_supposed(self, claim: Node) -> bool:
+        """In a test or an interval, it may describe a region, or hold only under the null hypothesis."""
+        key = self.keys[0]
+        is_general = mentions(claim, key.unknowns) or has_operator(claim) or getattr(claim, "ops", ()) == ("~",)
+        is_region = is_inequality(claim) and bool(names(claim))
+        return key.question in (*TESTS, *INTERVALS[:2]) and (is_region or (is_general and key.question in TESTS))
+
     def _verdict(self, line: WrittenLine, finding: Finding) -> Verdict:
         goal, breach = self.keys[0].goal, finding.breach
         if breach is None:
             return Verdict("undecided", f"Line {line.number} could not be checked: {finding.reason}.", self.read)
         if isinstance(goal, Estimate) and goal.method != "MLE" and _MLE.search(self.typed[line.number - 1]):
             return Verdict("undecided", f"Line {line.number} is about the MLE, which is not what was asked.", self.read)
+        if self._may_be_supposed(finding.claim):
+            return Verdict("undecided", f"Line {line.number} fails, but may be meant as a condition.", self.read)
         shown = names(*(each.shown for each in walk(finding.claim) if isinstance(each, Alias)))
-        if borrowed := self.reader.glossary.borrowed.intersection(shown):
+        borrowed = self.reader.glossary.borrowed.intersection(shown)
+        if borrowed and not self._is_meant_as_usual(borrowed, line):
             return Verdict("undecided", f"Line {line.number} depends on what {min(borrowed)} stands for.", self.read)
         if self.read and has_stray_index(self.read):
             advice = "put brackets round all that is summed"

@@ -1,16 +1,15 @@
 """The names that working uses beyond the problem's: those that a student defines, and those that go without saying."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 from symbayes.errors import SymbayesError, TextError
 from symbayes.grading.answers.key import Key
-from symbayes.grading.answers.vocabulary import INTERVALS
+from symbayes.grading.answers.letters import letters_in
+from symbayes.grading.answers.standardising import Standardising
 from symbayes.grading.readings import respelt
 from symbayes.grading.working.labels import LABELS, LIKELIHOODS, is_labelled
 from symbayes.grading.working.shorthand import FUNCTION, Shorthand
-from symbayes.grading.working.standardising import Standardising
 from symbayes.grading.working.variables import letters_of, with_variables_named
 from symbayes.model.families.catalogue import FAMILIES
 from symbayes.model.families.claimed import readings_of
@@ -19,7 +18,7 @@ from symbayes.model.trials import random_names
 from symbayes.syntax.evaluation import Unevaluable
 from symbayes.syntax.reading import read, read_list
 from symbayes.syntax.tree import Add, Alias, Call, Logic, Name, Node, Operator, Reduction, Rel, add, call
-from symbayes.syntax.walk import mentions, names, substitute, walk, without_aliases
+from symbayes.syntax.walk import mentions, names, substitute, walk
 
 NORMALISER, MULTIPLIER = Name("alpha"), Name("lambda")
 
@@ -37,7 +36,7 @@ class Glossary:
         self.usual = {name: meaning for name, meaning in _usual(key).items() if name not in self.problem.order}
         borrowed = {name: each for name, each in _of_the_solution(key).items() if name not in self.problem.order}
         self.usual, self.borrowed = borrowed | self.usual, {*borrowed}
-        self.standard = Standardising.of(key)
+        self.standard = None if "z" in letters_of(key) else Standardising.of(key)
         self.meanings = dict(self.usual)
         self.parameters: dict[str, tuple[Node, ...]] = {}  # of the names that the student has defined
         self.unannounced: dict[Node, tuple[Node, ...]] = {}  # functions defined with no `Let`, yet to be looked at
@@ -176,23 +175,7 @@ def _of_the_solution(key: Key) -> dict[str, Node]:
         return {"m": key.subject}
     if key.question == "MSE" and isinstance(key.subject, Call):
         return {"bias": Call("Bias", key.subject.args), "variance": Operator("Var", key.subject.args[:1])}
-    if key.question not in (*INTERVALS[:2], "Test", "PValue"):
-        return {}
-    parts = (part for each in key.result.bounds or filter(None, [key.result.formula]) for part in walk(each))
-    found = {each.shown.id: each.meaning for each in parts if isinstance(each, Alias) and isinstance(each.shown, Name)}
-    if bounds := key.result.bounds:
-        upper = walk(without_aliases(bounds[1]))
-        point = next((each for each in upper if isinstance(each, Call) and each.name == "quantile"), None)
-        found |= {"margin": (bounds[1] - bounds[0]) / 2} | ({"z": point, "t": point} if point else {})
-    if "s" in found and len(key.scope.samples) == 1:
-        found["se"] = found["s"] / call("sqrt", next(iter(key.scope.samples.values())).high)
-    elif len(key.unknowns) == 1:
-        with suppress(Unevaluable):
-            found["se"] = key.worked(Find(call("SE", call("hat", Name(key.unknowns[0])))))
-    if len(laws := key.problem.symbols.laws) == 1 and laws[0].written.name == "Normal":
-        slots = laws[0].parameters
-        found["sigma"] = slots["sd"] if "sd" in slots else call("sqrt", slots.get("var") or 1 / slots["precision"])
-    return {name: without_aliases(each) for name, each in found.items()}
+    return letters_in(key)
 
 
 def _usual(key: Key) -> dict[str, Node]:

@@ -7,6 +7,7 @@ from symbayes.grading.answers.formulas import compared
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.numbers import decimals
 from symbayes.grading.answers.reference import Comparison
+from symbayes.grading.answers.vocabulary import INTERVALS, TESTS
 from symbayes.grading.extremes import is_piecewise
 from symbayes.grading.working.context import WorkingContext
 from symbayes.grading.working.labels import LABELS, is_labelled, outside_hats, under_hats, with_meanings
@@ -59,11 +60,19 @@ def shows_working(key: Key, context: WorkingContext, chains: Sequence[Chain]) ->
         steps = (link for link in links if frozenset(link.terms) not in answers)
         return any(_is_worked_step(step, key) and not _is_truism(step, context) for step in steps)
     steps = (link for link in links - {*key.problem.facts} if not all(map(_is_plain_number, link.terms)))
-    return len({frozenset(step.terms) for step in steps}) > (0 if key.result.best else 1)
+    return len({frozenset(step.terms) for step in steps}) > (
+        0 if key.result.best or key.question in (*TESTS, *INTERVALS) else 1
+    )
 
 
 def _is_worked_step(link: Rel, key: Key) -> bool:
-    """It has a formula in the unknowns, or ties a label to the data. `ℓ′(θ) = 0` and `ℓ = log L` do neither."""
+    """It has a formula in the unknowns, or ties a label to the data. `ℓ′(θ) = 0` and `ℓ = log L` do neither.
+
+    Where the problem has data, so does working out a statistic of them.
+    """
+    is_statistic = mentions(link, key.outcomes) and not mentions(link, key.unknowns)
+    if is_statistic and key.result.number is not None and not names(link.terms[1]):
+        return True
     has_formula = any(mentions(term, key.unknowns) and not is_labelled(term, key.problem) for term in link.terms)
     return has_formula or (is_labelled(link, key.problem) and not {*names(link)} <= {*key.unknowns, *LABELS, *DATA})
 

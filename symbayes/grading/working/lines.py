@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from symbayes.grading.answers.key import Key
+from symbayes.grading.answers.letters import with_usual_letters
 from symbayes.grading.answers.phrases import with_plain_notation, with_statistics
 from symbayes.grading.answers.vocabulary import ABOUT
 from symbayes.grading.decoration import undecorated, without_markup
 from symbayes.grading.working.remarks import ARROW, RELATION, without_lead_in, without_remarks
+from symbayes.grading.working.testing import Role, parts_of
 
 _LAYOUT = re.compile(r"\\q?quad(?![a-zA-Z])|(?<!\\)\\[][()]|\$|#.*")
 _SET_TO = re.compile(r"\\(?:overset|stackrel)\{(?:!|\\text\{set\}|set)\}\{=\}|:=|≡|(?<=\w) <-(?= )|\\coloneqq")
@@ -55,6 +57,7 @@ class WrittenLine:
     text: str
     condition: str = ""  # what follows `for` or `if`
     ground: str = ""  # an equation that follows `since`
+    role: Role | None = None  # in a test, where it is more than maths
 
     @property
     def continues(self) -> bool:
@@ -75,37 +78,47 @@ class WrittenLine:
 def lines_in(typed: Sequence[str], key: Key, nouns: Sequence[str] = ()) -> list[WrittenLine]:
     """A formula broken across lines is put together."""
     found: list[WrittenLine] = []
-    for number, text in _pieces(typed, key, nouns):
-        line = WrittenLine(number, text)
+    for line in _pieces(typed, key, nouns):
+        text = line.text
         is_rest = text[0] in "+×·" or (text.startswith((*"-−*", "\\times", "\\cdot")) and not line.has_relation)
-        if found and (is_rest or re.search(rf"(?:{RELATION}|[-+−×·])$", found[-1].text)):
+        if (
+            found
+            and not (line.role or found[-1].role)
+            and (is_rest or re.search(rf"(?:{RELATION}|[-+−×·])$", found[-1].text))
+        ):
             line = WrittenLine(found[-1].number, f"{found.pop().text} {text}")
         found.append(line)
     return list(map(_in_parts, found))
 
 
 def _in_parts(line: WrittenLine) -> WrittenLine:
+    if line.role:
+        return line
     if (grounded := _GROUND.fullmatch(line.text)) and re.search(RELATION, grounded["text"]):
         ground = grounded["ground"].removesuffix(")") if grounded["bracket"] else grounded["ground"]
         return WrittenLine(line.number, grounded["text"], ground=ground)
-    return WrittenLine(line.number, *_CONDITION.split(line.text, maxsplit=1))
+    text, *condition = _CONDITION.split(line.text, maxsplit=1)
+    return WrittenLine(line.number, text, "".join(condition))
 
 
-def _pieces(typed: Sequence[str], key: Key, nouns: Sequence[str]) -> Iterator[tuple[int, str]]:
+def _pieces(typed: Sequence[str], key: Key, nouns: Sequence[str]) -> Iterator[WrittenLine]:
     for number, whole in enumerate(typed, 1):
         for piece in [whole] if "{cases}" in whole else re.split(r"\\\\(?:\[\w+\])?(?![a-zA-Z]{2})|\n", whole):
-            if text := _bare(piece, key, nouns):
-                yield number, text
+            for role, part in parts_of(_without_layout(piece), key):
+                if text := part if role else _bare(part, key, nouns):
+                    yield WrittenLine(number, text, role=role)
 
 
-def _bare(text: str, key: Key, nouns: Sequence[str]) -> str:
-    text, names = without_markup(text), {*key.problem.order}
+def _without_layout(text: str) -> str:
+    text = without_markup(text)
     for pattern, replacement in ((_SET_TO, "="), (_LAYOUT, " "), (_TEXT, r" \1 ")):
         text = " ".join(pattern.sub(replacement, text).split())
     text = undecorated(text) if re.search(RELATION, text) and not re.match(r"\w+ ?=", text) else text.rstrip(".; ")
-    if numbering := _NUMBERING.match(text):
-        text = text[numbering.end() :]
-    text = _NAMING.sub(r"Let \1 = ", text)
+    return text[numbering.end() :] if (numbering := _NUMBERING.match(text)) else text
+
+
+def _bare(text: str, key: Key, nouns: Sequence[str]) -> str:
+    text, names = _NAMING.sub(r"Let \1 = ", with_usual_letters(text, key)), {*key.problem.order}
     text = _RANGE_FIRST.sub(r"\2 for \1", _ROUGHLY.sub(" ≈ ", text).strip())
     text = without_remarks(text, names, nouns)
     if re.search(rf"{RELATION}|[+/^(]", text):

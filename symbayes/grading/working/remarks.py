@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from symbayes.grading.answers.vocabulary import HEDGES
+from symbayes.grading.answers.vocabulary import HEDGES, TO_ZERO
 from symbayes.syntax.vocabulary import GREEK
 
 RELATION = r"[=≈∝<>≤≥~∼]|\\(?:approx|propto|leq?|geq?|sim)(?![a-zA-Z])"
@@ -21,13 +21,9 @@ _LINKING = (
 )
 _DOUBT = re.compile(HEDGES, re.I)
 _WORDS = r"[^\W\d]{2,}(?:['’-][^\W\d]*)?(?:,? +[^\W\d]+(?:['’-][^\W\d]*)?)*"
-_TO_ZERO = (
-    r"(?:set|put|equat|solv)\w*(?: (?:it|this|that|the|derivative|score))*"
-    r" ?(?:=|(?:equal )?to|equal) ?(?:0|zero)(?![\w.])"
-)
 _WITH_RESPECT_TO = r"(?:diff\w* )?(?:w\.?r\.?t\.?|with respect to) \S+(?<![,:])|(?:solv|rearrang)\w+ for \S+(?<![,:])"
 _OPENING = re.compile(
-    rf"[\s&,]*(?:(?:{ARROW})|(?i:{_TO_ZERO}|{_WITH_RESPECT_TO})(?: ?:|(?=,|$| [^-+=*/]))"
+    rf"[\s&,]*(?:(?:{ARROW})|(?i:{TO_ZERO}|{_WITH_RESPECT_TO})(?: ?:|(?=,|$| [^-+=*/]))"
     r"|(?i:by|using|from) (?:[^\W\d]+['’]?s? ){0,4}?"
     r"(?i:rule|tables?|theorem|formula|probability|independence|linearity|definition"
     r"|bayes['’]?(?! [rtf]))(?= (?!of ))|(?:is|it['’]?s) (?:the kernel of )?an? (?=[A-Z][a-z]+\()"
@@ -65,7 +61,7 @@ _CONNECTIVE = (
 )
 _REMARK = re.compile(
     rf"(?:(?:{_CONNECTIVE}) ?(?P<said>(?:[^\W\d] )?{_WORDS})|\s[\s&,]*[(\[]\s*(?P<aside>{_WORDS})\.?\s*[)\]]"
-    rf"|,? \(?{_PRECISION}\)?|,? \(?(?:and |then |now |we |I )*{_TO_ZERO}\)?"
+    rf"|,? \(?{_PRECISION}\)?|,? \(?(?:and |then |now |we |I )*{TO_ZERO}\)?"
     r"|(?<=\)) distribution|(?<=0),? (?:for|at) (?:a |the )?(?:max|maximum|MLE|stationary point|turning point))[\s.!]*$"
 )
 _SAID_TO_BE = re.compile(

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from symbayes.grading.answers.key import Key
-from symbayes.grading.working.variables import letters_of
 from symbayes.syntax.reading import Scope
 from symbayes.syntax.tree import Node, Operator, Rel, call
 from symbayes.syntax.walk import mentions
@@ -22,7 +21,7 @@ class Standardising:
     def of(cls, key: Key) -> "Standardising | None":
         """None unless one normal variable is compared with constants, and the problem leaves both letters free."""
         problem = key.problem
-        if {"z", "Z"} & {*problem.order, *letters_of(key)} or {law.written.name for law in problem.laws} != {"Normal"}:
+        if {"z", "Z"} & {*problem.order} or {law.written.name for law in problem.laws} != {"Normal"}:
             return None
         match key.subject:
             case Operator("P", (Rel(terms),), ()):
@@ -36,12 +35,14 @@ class Standardising:
         text = _IN_AN_EVENT.sub(lambda event: re.sub(r"\bz\b", "Z", event[0]), text)
         return re.sub(r"^Z(?= ?=[^a-zA-Z]*$)", "z", text)
 
+    def score(self, point: Node) -> Node:
+        mean, variance = (self.key.spelt_out(Operator(each, (self.variable,))) for each in ("E", "Var"))
+        return (point - mean) / call("sqrt", variance)
+
     def meaning(self, letter: str, scope: Scope) -> Node:
         """Z is the variable standardised, and z the bound. Or else z is another bound, or a mirror image."""
-        mean, variance = (self.key.spelt_out(Operator(each, (self.variable,))) for each in ("E", "Var"))
-        deviation = call("sqrt", variance)
         if letter == "Z":
-            return (self.variable - mean) / deviation
-        values = [(each - mean) / deviation for each in self.bounds]
+            return self.score(self.variable)
+        values = [*map(self.score, self.bounds)]
         others = enumerate((*values[1:], *(-each for each in values), self.meaning("Z", scope)))
         return next((each for place, each in others if scope.turns("z", place, "say what z stands for")), values[0])
