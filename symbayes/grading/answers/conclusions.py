@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from symbayes.grading.answers.key import Key
 from symbayes.grading.answers.letters import hypotheses, level
-from symbayes.grading.answers.vocabulary import NULL
+from symbayes.grading.answers.vocabulary import HEDGES, NULL
 from symbayes.syntax.evaluation import Environment, real, value
 from symbayes.syntax.tree import Name, Text, node
 
@@ -27,6 +27,8 @@ _EVIDENCE = (
     rf"(?: (?:to reject|against) {NULL}| (?:to (?:suggest|conclude|say|show) )?that (?P<claim>[\w ]+?))"
 )
 _DECISION = re.compile(rf"(?:{_REJECTS}|(?P<retains>{_RETAINS})|{_EVIDENCE}){_AT}", re.I)
+_OF_A_DECISION = re.compile(r"\b(?:reject|accept|retain|evidence|(?:in)?significant)", re.I)
+_LEANS_TO_THE_NULL = re.compile(rf"{HEDGES}|\b(?:fail|insu|insig|little|weak|retain|accept(?! the alt))", re.I)
 _SIDES = {
     ">": "greater than|more than|higher than|larger than|above|exceeds",
     "<": "less than|lower than|smaller than|below",
@@ -55,6 +57,13 @@ def is_right(text: str, key: Key) -> bool | None:
         return bool(real(value(key.number, Environment({}))) < float(share)) == rejects
     is_comparable = key.question == "Test" and (share == level(key) or level(key) is None)
     return (key.result.number == Text("reject")) == rejects if is_comparable else None
+
+
+def may_contradict(words: str, key: Key) -> bool:
+    """Whether a remark in free words speaks of the decision, and leans the other way."""
+    if not _OF_A_DECISION.search(words):
+        return False
+    return is_right("do not reject" if _LEANS_TO_THE_NULL.search(words) else "reject", key) is False
 
 
 def _is_the_alternative(claim: str, key: Key) -> bool:

@@ -60,7 +60,9 @@ def parts_of(line: str, key: Key) -> Iterator[tuple[Role | None, str]]:
 
 
 def _in_maths(text: str, key: Key) -> Iterator[tuple[Role | None, str]]:
-    if law := _LAW.fullmatch(text := _UNDER.sub("", text)):
+    if conclusions.may_contradict(text, key):
+        yield "decision", text
+    elif law := _LAW.fullmatch(text := _UNDER.sub("", text)):
         yield from [(None, law["line"])] * ("=" in law["line"])
         yield "law", law["law"]
     elif (mean := _LAW_OF_THE_MEAN.fullmatch(text)) and _is_the_law_of_the_mean(mean[1], mean[2], key):
