@@ -1,6 +1,5 @@
 """Sufficient statistics by the factorisation theorem, and the form of an exponential family."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import sympy
@@ -16,6 +15,7 @@ from symbayes.distributions.likelihood import as_product, unless, written_likeli
 from symbayes.inference.answer import Answer
 from symbayes.inference.factorisation import Factorisation, factorisation
 from symbayes.inference.likelihood import variables_in
+from symbayes.syntax.information import grouped
 from symbayes.syntax.prose import Prose, listed, say
 from symbayes.syntax.tree import ONE, Alias, Call, Group, Name, Node, add, call, equal, multiply
 
@@ -29,7 +29,7 @@ def sufficient(work: Builder, asked: Call) -> Answer:
         len(found.unknowns) > len(variables)
     )
     remarks += [say("It is {}.", listed(adjectives))] * bool(adjectives)
-    return Answer(together(statistics), remark=say(" ".join(["{}"] * len(remarks)), *remarks))
+    return Answer(grouped(statistics), remark=say(" ".join(["{}"] * len(remarks)), *remarks))
 
 
 def sufficient_statistics(work: Builder, found: Factorisation, with_minimality: bool = False) -> tuple[Node, ...]:
@@ -37,17 +37,13 @@ def sufficient_statistics(work: Builder, found: Factorisation, with_minimality: 
 
     def recall(statistics: tuple[Node, ...]) -> Step:
         also = " and complete" * found.is_complete
-        return Step(say("As found above, {} is sufficient{}.", together(statistics), also), cue=Cue.REMINDS)
+        return Step(say("As found above, {} is sufficient{}.", grouped(statistics), also), cue=Cue.REMINDS)
 
     statistics = work.shared(("sufficient", found.unknowns), partial(_factorised, found=found), recall)
     if found.is_minimal and with_minimality:
         reason = "The likelihoods of two samples are proportional only if they have the same {}, so it is minimal."
-        work.step(say(reason, together(statistics)))
+        work.step(say(reason, grouped(statistics)))
     return statistics
-
-
-def together(parts: Sequence[Node]) -> Node:
-    return Group("()", tuple(parts)) if parts[1:] else parts[0]
 
 
 def _factorised(work: Builder, found: Factorisation) -> tuple[Node, ...]:
@@ -70,7 +66,7 @@ def _factorised(work: Builder, found: Factorisation) -> tuple[Node, ...]:
         say("This depends") if rest == ONE else say("The factor {} is free of {}, and the rest depends", rest, unknowns)
     )
     reason = "{} on the data only through {}, which is therefore sufficient (factorisation theorem)."
-    work.step(say(reason, which, together(statistics)))
+    work.step(say(reason, which, grouped(statistics)))
     if found.is_complete:
         work.step(_why_complete(found))
     return statistics
@@ -78,7 +74,7 @@ def _factorised(work: Builder, found: Factorisation) -> tuple[Node, ...]:
 
 def _why_complete(found: Factorisation) -> Prose:
     if not found.edges:
-        natural = together([_natural(found, each) for each in sorted(found.natural, key=size)])
+        natural = grouped([_natural(found, each) for each in sorted(found.natural, key=size)])
         reason = "It is complete, as this is an exponential family whose natural parameter, {}, fills an open set."
         return say(reason, natural)
     reason = (
@@ -130,8 +126,8 @@ def exponential_family(work: Builder, asked: Call) -> Answer:
 
 def _roles(natural: list[Alias], named: list[Alias], partition: Alias) -> list[tuple[str, Node]]:
     return [
-        ("natural parameter", together([each.shown for each in natural])),
-        ("statistic", together([each.shown for each in named])),
+        ("natural parameter", grouped([each.shown for each in natural])),
+        ("statistic", grouped([each.shown for each in named])),
         ("log-partition", partition.shown),
     ]
 

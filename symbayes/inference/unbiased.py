@@ -32,10 +32,11 @@ from symbayes.inference.estimators import estimates
 from symbayes.inference.factorisation import factorisation
 from symbayes.inference.likelihood import require_unknown
 from symbayes.inference.sampling import one_variable, require_laws, sampling_space
-from symbayes.inference.sufficiency import sufficient_statistics, together
+from symbayes.inference.sufficiency import sufficient_statistics
 from symbayes.model.families.construction import build_law
 from symbayes.model.families.densities import on_support
 from symbayes.model.families.law import Law
+from symbayes.syntax.information import grouped
 from symbayes.syntax.prose import listed, say
 from symbayes.syntax.tree import Alias, Call, Indexed, Keyword, Name, Node, Operator, add, equal
 from symbayes.syntax.walk import mentions, substitute, without_aliases
@@ -56,7 +57,7 @@ def umvue(work: Builder, asked: Call) -> Answer:
     statistics = sufficient_statistics(work, found)
     if not found.is_complete:
         reason = "The statistic {} was not shown to be complete, so there may be no best unbiased estimator."
-        raise unsolved(reason, together(statistics))
+        raise unsolved(reason, grouped(statistics))
     search = _Search(work, statistics)
     try:
         value = search.of(to_sympy(target), typed.shown if isinstance(typed, Alias) else None)

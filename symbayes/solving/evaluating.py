@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from symbayes import numeric
 from symbayes.derivation.result import Solution, Status
-from symbayes.errors import NoEstimate, SymbayesError
+from symbayes.errors import NoEstimate
 from symbayes.model.problem import Find, Goal
 from symbayes.numeric.evaluation import gathered
 from symbayes.numeric.refusals import CannotStream, Inexpressible, NoValue
@@ -68,15 +68,6 @@ def accumulator(solved: Solved, constants: Mapping[str, Any] | None = None) -> "
         raise
     except Inexpressible as failure:
         raise CannotStream(str(failure).rstrip(".").replace("There", "there")) from None
-
-
-def can_stream(solved: Solved) -> bool:
-    """Whether `accumulator` gives one."""
-    try:
-        accumulator(solved)
-    except SymbayesError:
-        return False
-    return True
 
 
 def _constants(values: dict[str, Any]) -> dict[str, Any]:

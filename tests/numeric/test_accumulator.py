@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from local_spark import spark_session
 
 import symbayes
-from symbayes.solving.evaluating import can_stream
 
 derive = cache(symbayes.derive)
 GAUSSIAN, LINE = "x[i] ~ Normal(mu, sigma^2)", "y[i] ~ Normal(a + b*t[i], sigma^2)"
@@ -134,7 +133,6 @@ def test_a_failed_condition_gives_the_boundary_or_the_reason():
     ],
 )
 def test_what_cannot_stream_says_why(model, reason):
-    assert not can_stream(derive(model).solved)
     with pytest.raises(symbayes.SymbayesError, match=reason):
         derive(model).accumulator()
 
@@ -146,5 +144,4 @@ def test_over_spark_partitions(tmp_path):
         found = rows.aggregate(
             derive(LINE).accumulator(), lambda a, row: a.update(t=row[0], y=row[1]), lambda a, b: a.merge(b)
         )
-    assert can_stream(derive(LINE).solved)
     assert found.result() == pytest.approx(derive(LINE).evaluate(data), rel=1e-9)
